@@ -1,0 +1,16 @@
+noinst_LIBRARIES += core/libcore.a
+core_libcore_a_SOURCES = \
+	core/bytes.c core/bytes.h \
+	core/clock.h \
+	core/collective.c core/collective.h \
+	core/dtype.c core/dtype.h \
+	core/error.c core/error.h \
+	core/flags.c core/flags.h \
+	core/hostlist.c core/hostlist.h \
+	core/install.c core/install.h \
+	core/jsonl.c core/jsonl.h \
+	core/measurement.c core/measurement.h \
+	core/random.h \
+	core/stats.c core/stats.h \
+	core/status.c core/status.h \
+	core/suggest.c core/suggest.h
