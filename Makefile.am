@@ -36,8 +36,8 @@ UNINSTALL_HOOKS =
 # The commsperf command. Folders are included from the top layer down, which is the link order.
 TOOL_ARCHIVES =
 TOOL_SYSTEM_LIBS =
-TOOL_LDADD = $(TOOL_ARCHIVES) core/libcore.a $(TOOL_SYSTEM_LIBS) $(TOOLS_LIBS) -lm
-TOOL_DEPENDENCIES = $(TOOL_ARCHIVES) core/libcore.a
+TOOL_LINK = $(TOOL_ARCHIVES) core/libcore.a $(TOOL_SYSTEM_LIBS) $(TOOLS_LIBS) -lm
+TOOL_INPUTS = $(TOOL_ARCHIVES) core/libcore.a
 
 include core/local.mk
 include bench/local.mk

@@ -7,6 +7,9 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-pax -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+# Autoconf runs `rm -f core ...` after every check, which complains of our folder of that name.
+rm() { if test "$1 $2" = "-f core"; then shift 2; set -- -f "$@"; fi; command rm "$@"; }
+
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE

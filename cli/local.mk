@@ -1,7 +1,7 @@
 bin_PROGRAMS += bin/commsperf
 bin_commsperf_CPPFLAGS = $(TOOLS_CPPFLAGS)
-bin_commsperf_LDADD = $(TOOL_LDADD)
-bin_commsperf_DEPENDENCIES = $(TOOL_DEPENDENCIES)
+bin_commsperf_LDADD = $(TOOL_LINK)
+bin_commsperf_DEPENDENCIES = $(TOOL_INPUTS)
 bin_commsperf_SOURCES = \
 	cli/command.c cli/command.h \
 	cli/inputs.h \

@@ -10,7 +10,7 @@ AS_IF([test "$with_mpi" != no], [
         AS_CASE([$cp_flag],
             [-I*|-D*], [MPI_CFLAGS="$MPI_CFLAGS $cp_flag"],
             [-L/usr/lib/*-linux-gnu], [],
-            [-L*], [MPI_LIBS="$MPI_LIBS $cp_flag -Wl,--enable-new-dtags,-rpath,${cp_flag#-L}"],
+            [-L*], [MPI_LIBS="$MPI_LIBS $cp_flag -Wl,--enable-new-dtags,-rpath,${cp_flag@%:@-L}"],
             [-l*|-pthread], [MPI_LIBS="$MPI_LIBS $cp_flag"])
     done
     CP_CHECK_LINK([mpi], [$MPI_CFLAGS], [$MPI_LIBS], [mpi.h], [MPI_Init(0, 0)])])

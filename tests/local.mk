@@ -5,10 +5,10 @@ BATS_LOG_DRIVER = $(LOG_DRIVER)
 BATS_LOG_COMPILER = bats --tap --print-output-on-failure
 AM_TESTS_ENVIRONMENT = export COMMSPERF_BUILD='$(abs_top_builddir)';
 
-# A unit test is one file that defines cp_test_suite(), linked with UNIT_LDADD or TOOL_UNIT_LDADD.
+# A unit test is one file that defines cp_test_suite(), linked with UNIT_LINK or TOOL_UNIT_LINK.
 UNIT_CPPFLAGS = $(TOOLS_CPPFLAGS) $(CHECK_CFLAGS) -DCP_SOURCE_DIR='"$(abs_top_srcdir)"'
-UNIT_LDADD = tests/libunit.a core/libcore.a $(CHECK_LIBS) -lm
-TOOL_UNIT_LDADD = tests/libunit.a $(TOOL_LDADD) $(CHECK_LIBS)
+UNIT_LINK = tests/libunit.a core/libcore.a $(CHECK_LIBS) -lm
+TOOL_UNIT_LINK = tests/libunit.a $(TOOL_LINK) $(CHECK_LIBS)
 
 check_PROGRAMS += $(UNIT_TESTS) $(TEST_HELPERS)
 check_LIBRARIES += tests/libunit.a
