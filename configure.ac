@@ -50,6 +50,10 @@ CP_TOOLS_LIBRARY([postgresql], [POSTGRESQL], [libpq], [libpq-dev], [PostgreSQL])
 CP_TOOLS_LIBRARY([mysql], [MYSQL], [libmariadb], [libmariadb-dev], [MySQL and MariaDB])
 CP_TOOLS_LIBRARY([curl], [CURL], [libcurl >= 7.75], [libcurl4-openssl-dev], [S3])
 CP_TOOLS_LIBRARY([libdw], [LIBDW], [libdw libelf], [libdw-dev], [symbols in profiles])
+LIBIBERTY_LIBS=-liberty
+AS_IF([test "$have_libdw" = yes],
+    [CP_CHECK_LINK([libiberty], [], [$LIBIBERTY_LIBS], [libiberty/demangle.h], [cplus_demangle("", 0)])])
+CP_FEATURE([libiberty], [LIBIBERTY], [C++ names in profiles], [install libiberty-dev])
 CP_OPTIONAL_LIBRARY([check], [CHECK], [check], [check], [unit tests])
 
 AC_DEFINE_UNQUOTED([CP_BUILT_WITH], ["$cp_built_with"], [The optional parts in this build.])
