@@ -1,0 +1,214 @@
+#include "config.h"
+#include "analysis/labels.h"
+
+typedef enum { BARE, COUNTED, NAMED, ASSIGNED } Wording;
+
+typedef struct {
+    const char *name;
+    CpDimension dimension;
+    Wording wording;
+} Known;
+
+/* Names that are not listed, which are variables and flags, sort after these. */
+static const Known known_names[] = {
+    {"benchmark", CP_DIMENSION_OPERATION, BARE},
+    {"backend", CP_DIMENSION_SETTING, BARE},
+    {"nodes", CP_DIMENSION_OPERATION, COUNTED},
+    {"ranks", CP_DIMENSION_OPERATION, COUNTED},
+    {"dtype", CP_DIMENSION_OPERATION, BARE},
+    {"op", CP_DIMENSION_OPERATION, BARE},
+    {"root", CP_DIMENSION_OPERATION, NAMED},
+    {"placement", CP_DIMENSION_OPERATION, BARE},
+    {"group", CP_DIMENSION_OPERATION, NAMED},
+    {"direction", CP_DIMENSION_OPERATION, BARE},
+    {"method", CP_DIMENSION_OPERATION, BARE},
+    {"residence", CP_DIMENSION_OPERATION, BARE},
+    {"threads", CP_DIMENSION_OPERATION, COUNTED},
+    {"name", CP_DIMENSION_SETTING, BARE},
+    {"tool", CP_DIMENSION_SETTING, BARE},
+    {"system", CP_DIMENSION_PLACE, BARE},
+    {"hosts", CP_DIMENSION_PLACE, BARE},
+    {"host", CP_DIMENSION_PLACE, BARE},
+    {"device", CP_DIMENSION_PLACE, NAMED},
+    {"peer", CP_DIMENSION_PLACE, NAMED},
+    {"info.gpu", CP_DIMENSION_PLATFORM, BARE},
+    {"info.cpu", CP_DIMENSION_PLATFORM, BARE},
+    {"info.network", CP_DIMENSION_PLATFORM, NAMED},
+    {"info.nics", CP_DIMENSION_PLATFORM, NAMED},
+    {"info.gpudirect", CP_DIMENSION_PLATFORM, NAMED},
+    {"info.nccl_version", CP_DIMENSION_PLATFORM, NAMED},
+    {"info.cuda_version", CP_DIMENSION_PLATFORM, NAMED},
+    {"info.driver_version", CP_DIMENSION_PLATFORM, NAMED},
+    {"info.mpi_version", CP_DIMENSION_PLATFORM, NAMED},
+    {"info.kernel", CP_DIMENSION_PLATFORM, NAMED},
+    {"info.groups", CP_DIMENSION_OPERATION, COUNTED},
+};
+
+/* Settings that choose which rows there are, or where they go, and leave each row as it is. */
+static const char *const not_dimensions[] = {
+    "param.minbytes",   "param.maxbytes",      "param.stepbytes",
+    "param.stepfactor", "param.sizes",         "param.datatype",
+    "param.op",         "param.root",          "param.placement",
+    "param.direction",  "param.method",        "param.threads",
+    "param.backend",    "param.timeout",       "param.output_file",
+    "param.record",     "param.log",           "param.name",
+    "param.run_cycles", "env.NCCL_DEBUG_FILE", NULL,
+};
+
+static const Known *find_known(const char *name)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(known_names); i++)
+        if (name[0] == known_names[i].name[0] && strcmp(name, known_names[i].name) == 0)
+            return &known_names[i];
+    return NULL;
+}
+
+CpDimension cp_dimension_of(const char *name)
+{
+    const Known *known = find_known(name);
+    if (known)
+        return known->dimension;
+    gboolean chosen = g_str_has_prefix(name, "env.") || g_str_has_prefix(name, "param.");
+    return chosen && !g_strv_contains(not_dimensions, name) ? CP_DIMENSION_SETTING
+                                                            : CP_DIMENSION_NONE;
+}
+
+gboolean cp_dimension_is_operation(const char *name, G_GNUC_UNUSED gconstpointer unused)
+{
+    return cp_dimension_of(name) == CP_DIMENSION_OPERATION;
+}
+
+gboolean cp_dimension_is_among(const char *name, gconstpointer names)
+{
+    return g_strv_contains(names, name);
+}
+
+int cp_labels_compare_names(const char *a, const char *b)
+{
+    const Known *known_a = find_known(a), *known_b = find_known(b);
+    if (known_a && known_b)
+        return (int)(known_a - known_b);
+    return known_a ? -1 : known_b ? 1 : strcmp(a, b);
+}
+
+CpLabels *cp_labels_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(CpLabel));
+}
+
+static gboolean is_filler(const char *name, const char *value)
+{
+    if (g_str_has_prefix(name, "env."))
+        return g_ascii_strcasecmp(value, "default") == 0;
+    return (g_str_equal(name, "op") && g_str_equal(value, "none")) ||
+           (g_str_equal(name, "root") && value[0] == '-');
+}
+
+void cp_labels_add(CpLabels *labels, const char *name, const char *value)
+{
+    if (!value || is_filler(name, value))
+        return;
+    guint index = labels->len;
+    while (index > 0 && cp_labels_compare_names(cp_labels_at(labels, index - 1)->name, name) > 0)
+        index--;
+    CpLabel label = {g_intern_string(name), g_intern_string(value)};
+    g_array_insert_val(labels, index, label);
+}
+
+CpLabels *cp_labels_of_run(const CpRun *run)
+{
+    CpLabels *labels = cp_labels_new();
+    for (const CpColumn *column = cp_run_columns; column->name; column++) {
+        if (!find_known(column->name) || cp_column_is_empty(column, run))
+            continue;
+        char number[24];
+        if (column->type == CP_COLUMN_INTEGER)
+            g_snprintf(number, sizeof number, "%" G_GINT64_FORMAT, CP_CELL_INTEGER(run, column));
+        cp_labels_add(labels, column->name,
+                      column->type == CP_COLUMN_TEXT ? CP_CELL_TEXT(run, column) : number);
+    }
+    for (guint i = 0; i < run->fields->len; i++) {
+        const CpField *field = cp_fields_at(run->fields, i);
+        if (cp_dimension_of(field->name) != CP_DIMENSION_NONE)
+            cp_labels_add(labels, field->name, field->value);
+    }
+    return labels;
+}
+
+CpLabels *cp_labels_filter(const CpLabels *labels, CpDimensionFilter counts, gconstpointer data)
+{
+    CpLabels *kept = g_array_sized_new(FALSE, FALSE, sizeof(CpLabel), labels->len);
+    for (guint i = 0; i < labels->len; i++)
+        if (!counts || counts(cp_labels_at(labels, i)->name, data))
+            g_array_append_vals(kept, cp_labels_at(labels, i), 1);
+    return kept;
+}
+
+const char *cp_labels_get(const CpLabels *labels, const char *name)
+{
+    for (guint i = 0; i < labels->len; i++)
+        if (strcmp(cp_labels_at(labels, i)->name, name) == 0)
+            return cp_labels_at(labels, i)->value;
+    return NULL;
+}
+
+gint64 cp_labels_integer(const CpLabels *labels, const char *name, gint64 fallback)
+{
+    const char *text = cp_labels_get(labels, name);
+    gint64 value;
+    return text && g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, &value, NULL)
+               ? value
+               : fallback;
+}
+
+guint cp_labels_hash(gconstpointer labels)
+{
+    guint hash = 0;
+    for (guint i = 0; i < ((const CpLabels *)labels)->len; i++)
+        hash = hash * 1000003 + g_direct_hash(cp_labels_at(labels, i)->value);
+    return hash;
+}
+
+gboolean cp_labels_equal(gconstpointer a, gconstpointer b)
+{
+    const CpLabels *left = a, *right = b;
+    return left->len == right->len &&
+           (left->len == 0 || memcmp(left->data, right->data, left->len * sizeof(CpLabel)) == 0);
+}
+
+const char *cp_labels_short_name(const char *name)
+{
+    const char *dot = strchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
+static void append_label(GString *text, const CpLabel *label)
+{
+    const Known *known = find_known(label->name);
+    const char *name = cp_labels_short_name(label->name);
+    switch (known ? known->wording : ASSIGNED) {
+    case BARE:
+        g_string_append(text, label->value);
+        break;
+    case COUNTED:
+        g_string_append_printf(text, "%s %.*s", label->value,
+                               (int)strlen(name) - g_str_equal(label->value, "1"), name);
+        break;
+    case NAMED:
+        g_string_append_printf(text, "%s %s", name, label->value);
+        break;
+    case ASSIGNED:
+        g_string_append_printf(text, "%s=%s", name, label->value);
+        break;
+    }
+}
+
+char *cp_labels_describe(const CpLabels *labels)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < labels->len; i++) {
+        g_string_append(text, i ? ", " : "");
+        append_label(text, cp_labels_at(labels, i));
+    }
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,316 @@
+#include "config.h"
+#include "analysis/series.h"
+
+#include <math.h>
+
+#include "core/stats.h"
+
+enum { MAX_ROW_DIMENSIONS = 16 };
+
+/* A series, found without building its labels. */
+typedef struct {
+    const CpLabels *of_run;
+    gint64 of_row[MAX_ROW_DIMENSIONS]; /* an integer cell, or the address of an interned text */
+} RowKey;
+
+typedef struct {
+    CpDimensionFilter counts;
+    gconstpointer data;
+    const CpColumn *columns[MAX_ROW_DIMENSIONS];
+    guint column_count;
+    GHashTable *run_labels; /* a set, so that equal labels have one address */
+    GHashTable *by_key, *by_labels;
+    GPtrArray *series;
+} Collector;
+
+static guint hash_key(gconstpointer data)
+{
+    const RowKey *key = data;
+    guint64 hash = (guintptr)key->of_run;
+    for (guint i = 0; i < MAX_ROW_DIMENSIONS; i++)
+        hash = hash * 1000003 + (guint64)key->of_row[i];
+    return (guint)(hash ^ (hash >> 32));
+}
+
+static gboolean keys_equal(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(RowKey)) == 0;
+}
+
+static CpSeries *series_new(CpLabels *labels)
+{
+    CpSeries *series = g_new(CpSeries, 1);
+    *series =
+        (CpSeries){labels, g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(CpSeriesPoint)),
+                   g_array_new(FALSE, FALSE, sizeof(CpSample))};
+    return series;
+}
+
+void cp_series_free(CpSeries *series)
+{
+    if (!series)
+        return;
+    g_array_unref(series->labels);
+    g_ptr_array_unref(series->runs);
+    g_array_unref(series->points);
+    g_array_unref(series->samples);
+    g_free(series);
+}
+
+static CpLabels *labels_of_row(const Collector *collector, const CpLabels *of_run,
+                               const CpMeasurement *row)
+{
+    CpLabels *labels = cp_labels_filter(of_run, NULL, NULL);
+    for (guint i = 0; i < collector->column_count; i++) {
+        const CpColumn *column = collector->columns[i];
+        if (cp_column_is_empty(column, row))
+            continue;
+        char number[24];
+        if (column->type == CP_COLUMN_INTEGER)
+            g_snprintf(number, sizeof number, "%" G_GINT64_FORMAT, CP_CELL_INTEGER(row, column));
+        cp_labels_add(labels, column->name,
+                      column->type == CP_COLUMN_TEXT ? CP_CELL_TEXT(row, column) : number);
+    }
+    return labels;
+}
+
+static CpSeries *series_of_row(Collector *collector, const CpLabels *of_run,
+                               const CpMeasurement *row)
+{
+    RowKey key = {.of_run = of_run};
+    for (guint i = 0; i < collector->column_count; i++) {
+        const CpColumn *column = collector->columns[i];
+        key.of_row[i] = column->type == CP_COLUMN_TEXT ? (gintptr)CP_CELL_TEXT(row, column)
+                                                       : CP_CELL_INTEGER(row, column);
+    }
+    CpSeries *series = g_hash_table_lookup(collector->by_key, &key);
+    if (series)
+        return series;
+
+    /* Different cells can still make equal labels, since fillers are dropped. */
+    g_autoptr(GArray) labels = labels_of_row(collector, of_run, row);
+    series = g_hash_table_lookup(collector->by_labels, labels);
+    if (!series) {
+        series = series_new(g_steal_pointer(&labels));
+        g_ptr_array_add(collector->series, series);
+        g_hash_table_insert(collector->by_labels, series->labels, series);
+    }
+    g_hash_table_insert(collector->by_key, g_memdup2(&key, sizeof key), series);
+    return series;
+}
+
+static void collect_run(Collector *collector, CpRun *run)
+{
+    g_autoptr(GArray) all = cp_labels_of_run(run);
+    g_autoptr(GArray) kept = cp_labels_filter(all, collector->counts, collector->data);
+    const CpLabels *of_run = g_hash_table_lookup(collector->run_labels, kept);
+    if (!of_run) {
+        of_run = kept;
+        g_hash_table_add(collector->run_labels, g_steal_pointer(&kept));
+    }
+    for (guint i = 0; i < cp_rows_count(run->rows); i++) {
+        const CpMeasurement *row = cp_rows_at(run->rows, i);
+        if (!row->skipped && isnan(row->time_us) && isnan(row->algbw_gb_s) &&
+            isnan(row->busbw_gb_s))
+            continue;
+        CpSeries *series = series_of_row(collector, of_run, row);
+        if (series->runs->len == 0 || series->runs->pdata[series->runs->len - 1] != run)
+            g_ptr_array_add(series->runs, run);
+        CpSample sample = {
+            run,
+            row->size_bytes,
+            row->wrong,
+            row->elapsed_s,
+            row->time_us,
+            row->time_low_us,
+            row->time_high_us,
+            row->time_mean_us,
+            row->time_max_us,
+            row->algbw_gb_s,
+            row->busbw_gb_s,
+            i,
+            row->skipped,
+        };
+        g_array_append_val(series->samples, sample);
+    }
+}
+
+static int compare_sizes(gconstpointer a, gconstpointer b)
+{
+    gint64 left = ((const CpSample *)a)->size_bytes, right = ((const CpSample *)b)->size_bytes;
+    return (left > right) - (left < right);
+}
+
+static CpSpread spread_of(const CpSeriesPoint *point, gsize figure_offset, GArray *scratch)
+{
+    g_array_set_size(scratch, point->count);
+    double *values = &g_array_index(scratch, double, 0);
+    gsize count = 0;
+    for (guint i = 0; i < point->count; i++) {
+        double value = G_STRUCT_MEMBER(double, &point->samples[i], figure_offset);
+        if (!point->samples[i].skipped && isfinite(value))
+            values[count++] = value;
+    }
+    if (count < 2)
+        return (CpSpread){count ? values[0] : NAN, NAN, NAN};
+    cp_stats_sort(values, count);
+    return (CpSpread){cp_stats_sorted_quantile(values, count, 0.5), values[0], values[count - 1]};
+}
+
+static void take_own_interval(CpSeriesPoint *point)
+{
+    const CpSample *only = point->samples;
+    point->time_us.low = only->time_low_us;
+    point->time_us.high = only->time_high_us;
+    CpSpread *rates[] = {&point->algbw_gb_s, &point->busbw_gb_s};
+    for (gsize i = 0; i < G_N_ELEMENTS(rates) && only->time_low_us > 0; i++) {
+        rates[i]->low = rates[i]->median * only->time_us / only->time_high_us;
+        rates[i]->high = rates[i]->median * only->time_us / only->time_low_us;
+    }
+}
+
+static void make_points(CpSeries *series, GArray *scratch)
+{
+    g_array_sort(series->samples, compare_sizes); /* stable */
+    const CpSample *samples = (const CpSample *)series->samples->data;
+    for (guint first = 0, end = 0; first < series->samples->len; first = end) {
+        while (end < series->samples->len && samples[end].size_bytes == samples[first].size_bytes)
+            end++;
+        CpSeriesPoint point = {.size_bytes = samples[first].size_bytes,
+                               .samples = &samples[first],
+                               .count = end - first};
+        point.time_us = spread_of(&point, offsetof(CpSample, time_us), scratch);
+        point.algbw_gb_s = spread_of(&point, offsetof(CpSample, algbw_gb_s), scratch);
+        point.busbw_gb_s = spread_of(&point, offsetof(CpSample, busbw_gb_s), scratch);
+        if (point.count == 1)
+            take_own_interval(&point);
+        g_array_append_val(series->points, point);
+    }
+}
+
+GPtrArray *cp_series_collect(const GPtrArray *runs, CpDimensionFilter counts, gconstpointer data)
+{
+    g_autoptr(GHashTable) run_labels =
+        g_hash_table_new_full(cp_labels_hash, cp_labels_equal, (GDestroyNotify)g_array_unref, NULL);
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_labels = g_hash_table_new(cp_labels_hash, cp_labels_equal);
+    Collector collector = {
+        .counts = counts,
+        .data = data,
+        .run_labels = run_labels,
+        .by_key = by_key,
+        .by_labels = by_labels,
+        .series = g_ptr_array_new_with_free_func((GDestroyNotify)cp_series_free),
+    };
+    for (const CpColumn *column = cp_measurement_columns; column->name; column++) {
+        if (cp_dimension_of(column->name) == CP_DIMENSION_NONE ||
+            (counts && !counts(column->name, data)))
+            continue;
+        g_assert(collector.column_count < MAX_ROW_DIMENSIONS);
+        collector.columns[collector.column_count++] = column;
+    }
+    for (guint i = 0; i < runs->len; i++)
+        collect_run(&collector, runs->pdata[i]);
+
+    g_autoptr(GArray) scratch = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < collector.series->len; i++)
+        make_points(collector.series->pdata[i], scratch);
+    return collector.series;
+}
+
+const CpSeriesPoint *cp_series_find(const CpSeries *series, gint64 size_bytes)
+{
+    guint low = 0, high = series->points->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        const CpSeriesPoint *point = cp_series_point(series, middle);
+        if (point->size_bytes == size_bytes)
+            return point;
+        if (point->size_bytes < size_bytes)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+GPtrArray *cp_series_partition(const GPtrArray *series, CpDimensionFilter counts,
+                               gconstpointer data)
+{
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_labels =
+        g_hash_table_new_full(cp_labels_hash, cp_labels_equal, (GDestroyNotify)g_array_unref, NULL);
+    for (guint i = 0; i < series->len; i++) {
+        CpSeries *one = series->pdata[i];
+        g_autoptr(GArray) key = cp_labels_filter(one->labels, counts, data);
+        GPtrArray *group = g_hash_table_lookup(by_labels, key);
+        if (!group) {
+            group = g_ptr_array_new();
+            g_ptr_array_add(groups, group);
+            g_hash_table_insert(by_labels, g_steal_pointer(&key), group);
+        }
+        g_ptr_array_add(group, one);
+    }
+    return groups;
+}
+
+static gboolean has_label(const CpLabels *labels, const CpLabel *label)
+{
+    for (guint i = 0; i < labels->len; i++)
+        if (cp_labels_at(labels, i)->name == label->name)
+            return cp_labels_at(labels, i)->value == label->value;
+    return FALSE;
+}
+
+CpLabels *cp_series_common(const GPtrArray *series)
+{
+    if (series->len == 0)
+        return cp_labels_new();
+    CpLabels *common = cp_labels_filter(((const CpSeries *)series->pdata[0])->labels, NULL, NULL);
+    for (guint i = 1; i < series->len; i++)
+        for (guint j = common->len; j-- > 0;)
+            if (!has_label(((const CpSeries *)series->pdata[i])->labels, cp_labels_at(common, j)))
+                g_array_remove_index(common, j);
+    return common;
+}
+
+static int compare_names(gconstpointer a, gconstpointer b)
+{
+    return cp_labels_compare_names(*(const char *const *)a, *(const char *const *)b);
+}
+
+GPtrArray *cp_series_varying(const GPtrArray *series)
+{
+    g_autoptr(GArray) common = cp_series_common(series);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < common->len; i++)
+        g_hash_table_add(seen, (gpointer)cp_labels_at(common, i)->name);
+
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < series->len; i++) {
+        const CpLabels *labels = ((const CpSeries *)series->pdata[i])->labels;
+        for (guint j = 0; j < labels->len; j++)
+            if (g_hash_table_add(seen, (gpointer)cp_labels_at(labels, j)->name))
+                g_ptr_array_add(names, (gpointer)cp_labels_at(labels, j)->name);
+    }
+    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_add(names, NULL);
+    names->len--;
+    return names;
+}
+
+CpSeries *cp_series_pool(const GPtrArray *series)
+{
+    CpSeries *pool = series_new(cp_series_common(series));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < series->len; i++) {
+        const CpSeries *one = series->pdata[i];
+        g_array_append_vals(pool->samples, one->samples->data, one->samples->len);
+        for (guint j = 0; j < one->runs->len; j++)
+            if (g_hash_table_add(seen, one->runs->pdata[j]))
+                g_ptr_array_add(pool->runs, one->runs->pdata[j]);
+    }
+    g_autoptr(GArray) scratch = g_array_new(FALSE, FALSE, sizeof(double));
+    make_points(pool, scratch);
+    return pool;
+}
