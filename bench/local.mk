@@ -1,0 +1,8 @@
+# What every benchmark uses, with or without MPI.
+noinst_LIBRARIES += bench/libmeasure.a
+bench_libmeasure_a_SOURCES = \
+	bench/hostmemory.c bench/hostmemory.h \
+	bench/launcher.c bench/launcher.h \
+	bench/output.c bench/output.h \
+	bench/sampler.c bench/sampler.h \
+	bench/words.c bench/words.h

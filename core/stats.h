@@ -17,3 +17,11 @@ double cp_stats_mad(double *values, size_t count, double centre);
 
 /* For normal noise, the standard deviation is this many median absolute deviations. */
 #define CP_STATS_MAD_TO_SIGMA 1.4826
+
+typedef struct {
+    double median, low, high;
+} CpInterval;
+
+/* The median of a series of positive values, with a 95% interval that allows for heavy tails,
+ * bursts and drift; one value has no interval. Leaves the values, sorted, in `sorted`. */
+CpInterval cp_stats_median_interval(const double *series, size_t count, double *sorted);

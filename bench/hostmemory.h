@@ -1,0 +1,11 @@
+/* How much host memory a benchmark may take. */
+#pragma once
+#include <stdint.h>
+
+/* The bytes that each of `processes` on this machine can allocate and touch without a failure or
+ * an out-of-memory kill: a share, less a margin, of the least that the kernel, any enclosing
+ * cgroup and the address-space limit allow. Ask before any of them allocates. */
+int64_t cp_host_memory_share(int processes);
+
+/* The same for a machine whose /proc and /sys lie under `root`. */
+int64_t cp_host_memory_share_under(const char *root, int processes);
