@@ -52,7 +52,7 @@ double cp_stats_mad(double *values, size_t count, double centre)
 enum { BLOCKS = 6 };
 
 /* Allowed for between neighbouring blocks, which are too few to measure it. */
-#define BLOCK_CORRELATION 0.3
+#define BLOCK_CORRELATION 0.4
 
 /* Half the width of Student's 95% interval, over the medians of consecutive blocks of the series.
  * Bursts and drift, which make neighbours alike, show as differences between the blocks. */
