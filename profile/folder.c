@@ -1,0 +1,72 @@
+#include "config.h"
+#include "profile/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "core/random.h"
+#include "trace/place.h"
+#include "trace/setup.h"
+
+#define MARK_PREFIX "launch."
+
+/* A number that all ranks of one launch agree on, and other launches do not have. */
+static uint64_t identify_launch(void)
+{
+    static const char *const names[] = {"SLURM_JOB_ID", "SLURM_RESTART_COUNT", "PMIX_NAMESPACE",
+                                        "PMI_JOBID", "OMPI_MCA_orte_precondition_transports"};
+    /* Under mpirun in a job, the ranks beside mpirun are in no step, and the others are in one. */
+    const char *step =
+        getenv("PMIX_NAMESPACE") || getenv("MPI_LOCALNRANKS") ? NULL : getenv("SLURM_STEP_ID");
+    bool launched = step || getenv("PMIX_NAMESPACE") || getenv("PMI_RANK");
+    if (!launched || (getenv("SLURM_STEP_NUM_TASKS") && step &&
+                      strcmp(getenv("SLURM_STEP_NUM_TASKS"), "1") == 0))
+        return cp_random_mix((uint64_t)cp_clock_read_ns(CLOCK_REALTIME)) ^ (uint64_t)getpid();
+    uint64_t hash = step ? strtoull(step, NULL, 10) + 1 : 0;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        for (const char *letter = getenv(names[i]); letter && *letter; letter++)
+            hash = cp_random_mix(hash + i) ^ (unsigned char)*letter;
+    return cp_random_mix(hash);
+}
+
+/* Each recorder leaves its mark before any other file, so files without ours are not ours. */
+static bool holds_another(DIR *entries, int folder, const char *mark)
+{
+    bool has_recording = false;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        const char *name = entry->d_name;
+        if (strncmp(name, MARK_PREFIX, strlen(MARK_PREFIX)) == 0 && strcmp(name, mark) != 0)
+            return true;
+        has_recording |= strstr(name, ".clock.jsonl") != NULL;
+    }
+    return has_recording && faccessat(folder, mark, F_OK, 0) != 0;
+}
+
+bool cp_folder_prepare(const char *folder, bool append, CpError *error)
+{
+    DIR *entries = cp_place_make_folder(folder) ? opendir(folder) : NULL;
+    if (!entries)
+        return cp_error_set(error, "cannot make the folder %s: %s", folder, strerror(errno));
+    char mark[64];
+    snprintf(mark, sizeof mark, MARK_PREFIX "%016llx", (unsigned long long)identify_launch());
+    bool taken = !append && holds_another(entries, dirfd(entries), mark);
+    int fd = taken ? -1 : openat(dirfd(entries), mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    int cause = errno;
+    closedir(entries);
+    if (taken)
+        return cp_error_set(error,
+                            "%s already holds a recording; remove it, name another folder, or "
+                            "add to it with --append",
+                            folder);
+    if (fd < 0)
+        return cp_error_set(error, "cannot write in %s: %s", folder, strerror(cause));
+    close(fd);
+    return cp_trace_write_anchor(folder, error);
+}
