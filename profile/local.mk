@@ -22,7 +22,7 @@ profile_librecorder_a_SOURCES = \
 	profile/source_proc.c \
 	profile/source_tcp.c
 RECORDER_ARCHIVES = profile/librecorder.a trace/libsetup.a
-TOOL_ARCHIVES += $(RECORDER_ARCHIVES)
+TOOL_ARCHIVES += profile/librecorder.a
 TOOL_SYSTEM_LIBS += -ldl
 
 bin_PROGRAMS += bin/commsperf-record
