@@ -1,0 +1,20 @@
+check_LIBRARIES += tests/diagnose/libsimulate.a
+tests_diagnose_libsimulate_a_CPPFLAGS = $(TOOLS_CPPFLAGS)
+tests_diagnose_libsimulate_a_SOURCES = \
+	tests/diagnose/simulate.c tests/diagnose/simulate.h bench/pairs/schedule.c
+
+UNIT_TESTS += tests/diagnose/test_schedule
+tests_diagnose_test_schedule_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_diagnose_test_schedule_LDADD = tests/diagnose/libsimulate.a $(UNIT_LINK)
+
+UNIT_TESTS += tests/diagnose/test_pairs
+tests_diagnose_test_pairs_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_diagnose_test_pairs_LDADD = tests/diagnose/libsimulate.a $(TOOL_UNIT_LINK)
+
+UNIT_TESTS += tests/diagnose/test_nodes
+tests_diagnose_test_nodes_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_diagnose_test_nodes_LDADD = tests/diagnose/libsimulate.a $(TOOL_UNIT_LINK)
+
+TEST_HELPERS += tests/diagnose/rates
+tests_diagnose_rates_CPPFLAGS = $(TOOLS_CPPFLAGS)
+tests_diagnose_rates_LDADD = tests/diagnose/libsimulate.a $(TOOL_LINK)

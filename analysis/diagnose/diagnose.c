@@ -1,0 +1,56 @@
+#include "config.h"
+#include "analysis/diagnose/diagnose.h"
+
+#include <math.h>
+
+#include "analysis/diagnose/evidence.h"
+#include "core/hostlist.h"
+
+void cp_diagnose(const CpResults *results, double tolerance_percent, CpFindings *findings)
+{
+    double tolerance = -log1p(-tolerance_percent / 100);
+    g_autoptr(CpEvidence) evidence = cp_evidence_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    gboolean compared = FALSE;
+    for (guint i = 0; i < results->runs->len; i++) {
+        CpRun *run = results->runs->pdata[i];
+        if (g_strcmp0(run->benchmark, "pairs") == 0)
+            compared |= cp_evidence_from_pairs(evidence, run, tolerance);
+        else if (run->status == CP_STATUS_OK)
+            g_ptr_array_add(others, run);
+    }
+    compared |= cp_evidence_from_peers(evidence, others, tolerance);
+    cp_evidence_from_failures(evidence, results->runs);
+    cp_evidence_from_facts(evidence, results->nodes);
+    if (!compared)
+        cp_evidence_add(evidence, CP_SEVERITY_WARNING, "inconclusive", "",
+                        "nothing here compares three or more nodes, GPUs or rails; run "
+                        "'commsperf run --testset diagnose' on three or more nodes");
+    cp_evidence_conclude(evidence, findings);
+}
+
+void cp_diagnose_nodes(const CpResults *results, CpFindings *findings)
+{
+    g_autoptr(CpEvidence) evidence = cp_evidence_new();
+    cp_evidence_from_facts(evidence, results->nodes);
+    cp_evidence_conclude(evidence, findings);
+}
+
+char *cp_diagnose_exclusions(const CpFindings *findings)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
+    for (guint i = 0; i < findings->len; i++) {
+        json_t *lists = json_object_get(((CpFinding *)findings->pdata[i])->facts, "exclude");
+        for (size_t l = 0; l < json_array_size(lists); l++) {
+            char **names = cp_hostlist_expand(json_string_value(json_array_get(lists, l)), NULL);
+            for (char **name = names; name && *name; name++) {
+                gpointer host = (gpointer)g_intern_string(*name);
+                if (g_hash_table_add(seen, host))
+                    g_ptr_array_add(hosts, host);
+            }
+            cp_hostlist_free(names);
+        }
+    }
+    return hosts->len ? cp_evidence_hostlist(hosts) : NULL;
+}

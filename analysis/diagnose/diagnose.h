@@ -1,0 +1,17 @@
+/* Which node, GPU, rail or link is at fault: see docs/diagnose.md. */
+#pragma once
+#include "analysis/finding.h"
+#include "results/set.h"
+
+#define CP_DIAGNOSE_TOLERANCE_PERCENT 10.0
+
+/* Adds what pair measurements, like runs in different places, failed runs and the nodes' facts
+ * show. A suspect is a failure of kind "node", "group", "rail" or "link". Where a slow part could
+ * not have shown, or did not show clearly, there is a warning of kind "inconclusive". */
+void cp_diagnose(const CpResults *results, double tolerance_percent, CpFindings *findings);
+
+/* The part of that which needs no measurements: nodes that differ, and counters that moved. */
+void cp_diagnose_nodes(const CpResults *results, CpFindings *findings);
+
+/* The host list that avoids every suspect, or NULL if there is none. The caller frees it. */
+char *cp_diagnose_exclusions(const CpFindings *findings);

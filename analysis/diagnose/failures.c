@@ -1,0 +1,53 @@
+/* Evidence from runs that hung, died or gave wrong values. */
+#include "config.h"
+#include "analysis/diagnose/evidence.h"
+#include "core/hostlist.h"
+
+static const char *title_of(const CpRun *run)
+{
+    return run->name ? run->name : run->benchmark ? run->benchmark : "of unknown kind";
+}
+
+static gboolean is_on_one_host(const CpRun *run)
+{
+    return run->hosts && !strpbrk(run->hosts, ",[");
+}
+
+/* A test that fails everywhere says more of the test than of any node. */
+static const char *guilty_hosts(const CpRun *run, GHashTable *passed)
+{
+    const char *absent = cp_fields_get(run->fields, "info.absent_hosts");
+    if (absent)
+        return absent;
+    gboolean alone =
+        g_strcmp0(run->benchmark, "preflight") == 0 || g_hash_table_contains(passed, title_of(run));
+    return alone && is_on_one_host(run) ? run->hosts : NULL;
+}
+
+static void report(CpEvidence *evidence, const CpRun *run, GHashTable *passed)
+{
+    g_autofree char *ending =
+        g_strconcat(cp_status_name(run->status), run->detail ? ": " : NULL, run->detail, NULL);
+    const char *guilty = guilty_hosts(run, passed);
+    char **hosts = guilty ? cp_hostlist_expand(guilty, NULL) : NULL;
+    for (char **host = hosts; host && *host; host++)
+        cp_evidence_add(evidence, CP_SEVERITY_FAILURE, "node", *host, "%s ended as %s",
+                        title_of(run), ending);
+    if (!hosts || !*hosts)
+        cp_evidence_add(evidence, CP_SEVERITY_FAILURE, "run", title_of(run), "ended%s%s as %s",
+                        run->hosts ? " on " : "", run->hosts ? run->hosts : "", ending);
+    cp_hostlist_free(hosts);
+}
+
+void cp_evidence_from_failures(CpEvidence *evidence, const GPtrArray *runs)
+{
+    g_autoptr(GHashTable) passed = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < runs->len; i++) {
+        const CpRun *run = runs->pdata[i];
+        if (run->status == CP_STATUS_OK && is_on_one_host(run))
+            g_hash_table_add(passed, (gpointer)title_of(run));
+    }
+    for (guint i = 0; i < runs->len; i++)
+        if (cp_status_is_failure(((const CpRun *)runs->pdata[i])->status))
+            report(evidence, runs->pdata[i], passed);
+}

@@ -1,0 +1,111 @@
+#include "config.h"
+#include "analysis/diagnose/diagnose.h"
+#include "tests/diagnose/simulate.h"
+#include "tests/unit.h"
+
+/* Nodes n0, n1, ... that are alike, each with one run of allreduce on itself. */
+static CpResults *alike_nodes(int count)
+{
+    CpResults *results = cp_results_new();
+    for (int i = 0; i < count; i++) {
+        CpRun *run = cp_run_new();
+        run->hosts = g_strdup_printf("n%d", i);
+        run->benchmark = g_strdup("allreduce");
+        run->status = CP_STATUS_OK;
+        g_ptr_array_add(results->runs, run);
+
+        CpNode *node = cp_node_new("job", run->hosts);
+        cp_fields_set(node->facts, "nic.mlx5_0.rate", "400");
+        cp_fields_set(node->facts, "before.gpu.0.temperature_c", run->hosts);
+        cp_fields_set(node->facts, "before.nic.mlx5_0.errors.symbol_error", "7");
+        cp_fields_set(node->facts, "after.nic.mlx5_0.errors.symbol_error", "7");
+        g_ptr_array_add(results->nodes, node);
+    }
+    return results;
+}
+
+static void set_fact(CpResults *results, int node, const char *name, const char *value)
+{
+    cp_fields_set(((CpNode *)results->nodes->pdata[node])->facts, name, value);
+}
+
+static void set_times(CpResults *results, const double *times_us)
+{
+    for (guint i = 0; i < results->runs->len; i++) {
+        CpMeasurement row = cp_measurement_empty();
+        row.size_bytes = 1 << 30;
+        row.time_us = times_us[i];
+        cp_rows_add(((CpRun *)results->runs->pdata[i])->rows, &row);
+    }
+}
+
+static void expect_suspects(const CpResults *results, const char *expected)
+{
+    g_autofree char *suspects = cp_suspects_of(results);
+    ck_assert_str_eq(suspects, expected);
+}
+
+static void expect_first_message(const CpResults *results, const char *expected)
+{
+    g_autoptr(GPtrArray) findings = cp_findings_new();
+    cp_diagnose(results, 10, findings);
+    ck_assert_str_eq(((CpFinding *)findings->pdata[0])->message, expected);
+}
+
+START_TEST(a_slow_node_is_shown_with_the_counters_that_moved)
+{
+    g_autoptr(CpResults) results = alike_nodes(5);
+    set_times(results, (double[]){100, 101, 99, 125, 100});
+    set_fact(results, 3, "after.nic.mlx5_0.errors.symbol_error", "900");
+    expect_suspects(results, "node n3");
+    expect_first_message(results, "node n3: 20% slower than in 4 other places (allreduce: 125 "
+                                  "against 100 us at 1 GiB); nic.mlx5_0.errors.symbol_error moved "
+                                  "from 7 to 900 during the job.");
+}
+END_TEST
+
+START_TEST(scattered_times_accuse_nobody)
+{
+    g_autoptr(CpResults) results = alike_nodes(5);
+    set_times(results, (double[]){100, 112, 88, 125, 95});
+    expect_suspects(results, "");
+}
+END_TEST
+
+START_TEST(a_lower_link_rate_or_a_missing_nic_is_a_suspect)
+{
+    g_autoptr(CpResults) results = alike_nodes(5);
+    expect_suspects(results, "");
+    set_fact(results, 0, "nic.mlx5_0.rate", "200");
+    set_fact(results, 4, "nic.mlx5_0.rate", NULL);
+    expect_suspects(results, "node n0, node n4");
+    expect_first_message(results, "node n0: nic.mlx5_0.rate is 200, but 400 on 3 other nodes.");
+}
+END_TEST
+
+START_TEST(of_two_nodes_that_differ_neither_is_blamed)
+{
+    g_autoptr(CpResults) results = alike_nodes(2);
+    set_fact(results, 1, "nic.mlx5_0.rate", "200");
+    g_autoptr(GPtrArray) findings = cp_findings_new();
+    cp_diagnose_nodes(results, findings);
+    ck_assert_uint_eq(findings->len, 1);
+    ck_assert_str_eq(((CpFinding *)findings->pdata[0])->kind, "difference");
+}
+END_TEST
+
+START_TEST(a_test_that_hangs_on_one_node_blames_it_and_on_all_blames_the_test)
+{
+    g_autoptr(CpResults) results = alike_nodes(3);
+    ((CpRun *)results->runs->pdata[1])->status = CP_STATUS_TIMEOUT;
+    expect_suspects(results, "node n1");
+    for (guint i = 0; i < 3; i++)
+        ((CpRun *)results->runs->pdata[i])->status = CP_STATUS_TIMEOUT;
+    expect_suspects(results, "run allreduce");
+}
+END_TEST
+
+CP_TEST_SUITE("nodes", a_slow_node_is_shown_with_the_counters_that_moved,
+              scattered_times_accuse_nobody, a_lower_link_rate_or_a_missing_nic_is_a_suspect,
+              of_two_nodes_that_differ_neither_is_blamed,
+              a_test_that_hangs_on_one_node_blames_it_and_on_all_blames_the_test)
