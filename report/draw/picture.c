@@ -1,0 +1,121 @@
+/* PNG and SVG: the charts on one sheet, under the verdict if that is not good. */
+#include "config.h"
+#include "report/draw/formats.h"
+
+#include <cairo-svg.h>
+
+#include "report/draw/figure.h"
+#include "report/draw/flow.h"
+
+enum { CHART_WIDTH = 720, MARGIN = 20, EXTRA_HEIGHT = 50, PIXELS_PER_UNIT = 2, MAX_FAILURES = 5 };
+
+typedef struct {
+    const CpDocument *document;
+    GPtrArray *charts, *failures;
+    guint columns;
+    CpFlow flow;
+} Sheet;
+
+static gboolean shows_verdict(const Sheet *sheet)
+{
+    return sheet->document->verdict &&
+           (sheet->document->severity != CP_SEVERITY_NOTE || sheet->charts->len == 0);
+}
+
+static GPtrArray *first_failures(const CpDocument *document)
+{
+    GPtrArray *failures = g_ptr_array_new();
+    for (guint s = 0; s < document->sections->len; s++) {
+        const CpSection *section = document->sections->pdata[s];
+        for (guint b = 0; b < section->blocks->len; b++) {
+            const CpFindings *findings = cp_section_block(section, b)->findings;
+            for (guint i = 0; findings && i < findings->len && failures->len < MAX_FAILURES; i++)
+                if (((const CpFinding *)findings->pdata[i])->severity == CP_SEVERITY_FAILURE)
+                    g_ptr_array_add(failures, findings->pdata[i]);
+        }
+    }
+    return failures;
+}
+
+static double row_height(const Sheet *sheet, guint first)
+{
+    double height = 0;
+    for (guint i = first; i < MIN(first + sheet->columns, sheet->charts->len); i++) {
+        const CpChart *chart = sheet->charts->pdata[i];
+        height = fmax(height, cp_figure_height(sheet->flow.canvas, chart, CHART_WIDTH) +
+                                  (chart->kind == CP_CHART_LINES ? EXTRA_HEIGHT : 0));
+    }
+    return height;
+}
+
+static double sheet_height(const Sheet *sheet)
+{
+    double height = MARGIN;
+    if (shows_verdict(sheet))
+        height += cp_flow_verdict_height(&sheet->flow, sheet->document) + MARGIN;
+    for (guint i = 0; i < sheet->failures->len; i++)
+        height += cp_flow_finding_height(&sheet->flow, sheet->failures->pdata[i]);
+    for (guint i = 0; i < sheet->charts->len; i += sheet->columns)
+        height += row_height(sheet, i) + MARGIN;
+    return ceil(height);
+}
+
+static void draw_sheet(Sheet *sheet)
+{
+    CpFlow *flow = &sheet->flow;
+    cp_canvas_colour(flow->canvas, CP_WHITE, 1);
+    cairo_paint(flow->canvas->cr);
+    double gap = shows_verdict(sheet) ? MARGIN / 2.0 : 0;
+    if (shows_verdict(sheet))
+        cp_flow_verdict(flow, sheet->document);
+    flow->y += gap;
+    for (guint i = 0; i < sheet->failures->len; i++)
+        cp_flow_finding(flow, sheet->failures->pdata[i]);
+    flow->y += gap;
+    for (guint first = 0; first < sheet->charts->len; first += sheet->columns) {
+        double height = row_height(sheet, first);
+        for (guint i = 0; i < sheet->columns && first + i < sheet->charts->len; i++) {
+            double left = MARGIN + i * (CHART_WIDTH + MARGIN);
+            cp_figure_draw(flow->canvas, sheet->charts->pdata[first + i], 0,
+                           (CpBox){left, flow->y, left + CHART_WIDTH, flow->y + height});
+        }
+        flow->y += height + MARGIN;
+    }
+}
+
+static gboolean draw_picture(const CpDocument *document, gboolean is_png, FILE *out, GError **error)
+{
+    g_autoptr(CpCanvas) canvas = cp_canvas_new();
+    g_autoptr(GPtrArray) charts = cp_document_charts(document);
+    g_autoptr(GPtrArray) failures = first_failures(document);
+    g_ptr_array_set_size(charts, (gint)MIN(charts->len, CP_OUTPUT_MAX_PICTURED));
+    Sheet sheet = {document, charts, failures, .columns = charts->len > 2 ? 2 : 1};
+    double width = MARGIN + sheet.columns * (CHART_WIDTH + MARGIN);
+    sheet.flow = (CpFlow){canvas, {MARGIN, MARGIN, width - MARGIN, INFINITY}, .y = MARGIN};
+    double height = sheet_height(&sheet);
+
+    double scale = is_png ? PIXELS_PER_UNIT : 1;
+    cairo_surface_t *surface =
+        is_png ? cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(width * scale),
+                                            (int)(height * scale))
+               : cairo_svg_surface_create_for_stream(cp_canvas_write, out, width, height);
+    cp_canvas_attach(canvas, surface, scale);
+    draw_sheet(&sheet);
+    /* With a writer that cannot fail, only a lack of memory fails this. */
+    if (is_png && cairo_status(canvas->cr) == CAIRO_STATUS_SUCCESS &&
+        cairo_surface_write_to_png_stream(surface, cp_canvas_write, out) != CAIRO_STATUS_SUCCESS)
+        g_error("out of memory while writing a PNG");
+    return cp_canvas_finish(canvas, error);
+}
+
+gboolean cp_draw_png(const CpDocument *document, const CpOutputOptions *options G_GNUC_UNUSED,
+                     FILE *out, GError **error)
+{
+    return draw_picture(document, TRUE, out, error);
+}
+
+gboolean cp_draw_svg(const CpDocument *document, const CpOutputOptions *options G_GNUC_UNUSED,
+                     FILE *out, GError **error)
+{
+    return draw_picture(document, FALSE, out, error);
+}
