@@ -5,7 +5,8 @@
 
 AM_CPPFLAGS = -I$(top_srcdir)
 # Position-independent, because core/ also goes into the libraries that load into users' programs.
-AM_CFLAGS = -std=gnu11 -pthread -fPIC -fno-semantic-interposition $(WARNING_CFLAGS)
+PLAIN_CFLAGS = -std=gnu11 -pthread -fPIC -fno-semantic-interposition $(WARNING_CFLAGS)
+AM_CFLAGS = $(PLAIN_CFLAGS) $(SANITIZER_CFLAGS)
 ARFLAGS = cr
 TOOLS_CPPFLAGS = $(AM_CPPFLAGS) $(TOOLS_CFLAGS)
 
@@ -75,7 +76,7 @@ uninstall-hook: $(UNINSTALL_HOOKS)
 # For clang-tidy and editors. One set of flags with every library's headers serves all files.
 LINT_FLAGS = $(DEFS) -I. $(UNIT_CPPFLAGS) $(MPI_CFLAGS) $(CUPTI_CFLAGS) $(CUDA_CFLAGS) \
 	$(NCCL_CFLAGS) $(HWLOC_CFLAGS) $(CAIRO_CFLAGS) $(SQLITE_CFLAGS) $(POSTGRESQL_CFLAGS) \
-	$(MYSQL_CFLAGS) $(CURL_CFLAGS) $(LIBDW_CFLAGS) $(AM_CFLAGS)
+	$(MYSQL_CFLAGS) $(CURL_CFLAGS) $(LIBDW_CFLAGS) $(PLAIN_CFLAGS)
 CLEANFILES += compile_flags.txt
 compile_flags.txt: Makefile $(BUILT_SOURCES)
 	$(AM_V_GEN)printf '%s\n' $(LINT_FLAGS) >$@

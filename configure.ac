@@ -27,6 +27,12 @@ WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes 
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+    [SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
+     AC_DEFINE([HAVE_SANITIZERS], [1], [Built with AddressSanitizer and UBSan.])])
+AC_SUBST([SANITIZER_CFLAGS])
+
 CP_CHECK_MPI
 CP_CHECK_CUDA
 CP_CHECK_NCCL

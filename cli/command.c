@@ -1,6 +1,8 @@
 #include "config.h"
 #include "cli/command.h"
 
+bool cp_cli_verbose;
+
 char **cp_cli_parse(const CpUsage *usage, int argc, char **argv, int *status)
 {
     CpError error;

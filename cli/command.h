@@ -20,6 +20,9 @@ int cp_cli_stat(int argc, char **argv);
 int cp_cli_record(int argc, char **argv);
 int cp_cli_doctor(int argc, char **argv);
 
+/* Set by -v before the command, where nvcomms-perf takes it. */
+extern bool cp_cli_verbose;
+
 /* Parses the flags and returns the operands, which end with NULL and are part of argv.
  * After --help or bad usage: NULL, with everything printed and *status set. */
 char **cp_cli_parse(const CpUsage *usage, int argc, char **argv, int *status);

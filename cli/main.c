@@ -85,12 +85,14 @@ static int run_plugin(char **words)
 static int dispatch(int argc, char **argv)
 {
     g_autofree char *details = describe_commands();
+    const CpFlag flags[] = {{"verbose", 'v', .set = &cp_cli_verbose}, {0}};
     const CpUsage usage = {
         .program = "commsperf",
         .operands = "COMMAND [ARGUMENT]...",
         .summary = "Measure and explain the collective communication and memory bandwidth of a "
                    "cluster.",
         .details = details,
+        .tables = {flags},
         .runs_command = true,
     };
     int status;

@@ -17,6 +17,13 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 export OMPI_MCA_mpi_yield_when_idle=1
 
+# For --enable-sanitizers. MPI libraries leak, so only programs with a file in sanitizers/ are
+# checked for leaks. The link order is not ours to choose for a library preloaded into a program.
+export ASAN_OPTIONS=exitcode=97:detect_leaks=0:verify_asan_link_order=0:allocator_may_return_null=1
+ASAN_OPTIONS+=:include_if_exists=$SOURCE/tests/sanitizers/%b.options
+export UBSAN_OPTIONS=exitcode=97:print_stacktrace=1
+export LSAN_OPTIONS=suppressions=$SOURCE/tests/sanitizers/leaks.supp:print_suppressions=0
+
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
