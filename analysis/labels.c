@@ -25,12 +25,14 @@ static const Known known_names[] = {
     {"residence", CP_DIMENSION_OPERATION, BARE},
     {"threads", CP_DIMENSION_OPERATION, COUNTED},
     {"name", CP_DIMENSION_SETTING, BARE},
+    {"file", CP_DIMENSION_SETTING, NAMED},
     {"tool", CP_DIMENSION_SETTING, BARE},
     {"system", CP_DIMENSION_PLACE, BARE},
     {"hosts", CP_DIMENSION_PLACE, BARE},
     {"host", CP_DIMENSION_PLACE, BARE},
     {"device", CP_DIMENSION_PLACE, NAMED},
     {"peer", CP_DIMENSION_PLACE, NAMED},
+    {"info.gpu_index", CP_DIMENSION_PLACE, NAMED},
     {"info.gpu", CP_DIMENSION_PLATFORM, BARE},
     {"info.cpu", CP_DIMENSION_PLATFORM, BARE},
     {"info.network", CP_DIMENSION_PLATFORM, NAMED},
@@ -68,6 +70,8 @@ CpDimension cp_dimension_of(const char *name)
     const Known *known = find_known(name);
     if (known)
         return known->dimension;
+    if (g_str_has_prefix(name, "info.env."))
+        return g_str_has_suffix(name, "DEBUG_FILE") ? CP_DIMENSION_NONE : CP_DIMENSION_PLATFORM;
     gboolean chosen = g_str_has_prefix(name, "env.") || g_str_has_prefix(name, "param.");
     return chosen && !g_strv_contains(not_dimensions, name) ? CP_DIMENSION_SETTING
                                                             : CP_DIMENSION_NONE;
@@ -76,6 +80,11 @@ CpDimension cp_dimension_of(const char *name)
 gboolean cp_dimension_is_operation(const char *name, G_GNUC_UNUSED gconstpointer unused)
 {
     return cp_dimension_of(name) == CP_DIMENSION_OPERATION;
+}
+
+gboolean cp_dimension_is_not_place(const char *name, G_GNUC_UNUSED gconstpointer unused)
+{
+    return cp_dimension_of(name) != CP_DIMENSION_PLACE;
 }
 
 gboolean cp_dimension_is_among(const char *name, gconstpointer names)
@@ -115,6 +124,21 @@ void cp_labels_add(CpLabels *labels, const char *name, const char *value)
     g_array_insert_val(labels, index, label);
 }
 
+/* Logs that do not name their collective are told apart by their files' names, less the digits
+ * that number the launches. */
+static void add_file(CpLabels *labels, const char *source)
+{
+    g_autofree char *file = g_path_get_basename(source);
+    char *end = file;
+    for (const char *c = file; *c; c++)
+        if (!g_ascii_isdigit(*c))
+            *end++ = *c;
+        else if (!g_ascii_isdigit(c[1]))
+            *end++ = '*';
+    *end = '\0';
+    cp_labels_add(labels, "file", file);
+}
+
 CpLabels *cp_labels_of_run(const CpRun *run)
 {
     CpLabels *labels = cp_labels_new();
@@ -127,6 +151,8 @@ CpLabels *cp_labels_of_run(const CpRun *run)
         cp_labels_add(labels, column->name,
                       column->type == CP_COLUMN_TEXT ? CP_CELL_TEXT(run, column) : number);
     }
+    if (!run->benchmark && run->source)
+        add_file(labels, run->source);
     for (guint i = 0; i < run->fields->len; i++) {
         const CpField *field = cp_fields_at(run->fields, i);
         if (cp_dimension_of(field->name) != CP_DIMENSION_NONE)
@@ -150,6 +176,14 @@ const char *cp_labels_get(const CpLabels *labels, const char *name)
         if (strcmp(cp_labels_at(labels, i)->name, name) == 0)
             return cp_labels_at(labels, i)->value;
     return NULL;
+}
+
+const char *cp_labels_variable(const CpLabels *labels, const char *variable)
+{
+    char name[128];
+    g_snprintf(name, sizeof name, "info.env.%s", variable);
+    const char *chosen = cp_labels_get(labels, name + strlen("info."));
+    return chosen ? chosen : cp_labels_get(labels, name);
 }
 
 gint64 cp_labels_integer(const CpLabels *labels, const char *name, gint64 fallback)
@@ -178,7 +212,7 @@ gboolean cp_labels_equal(gconstpointer a, gconstpointer b)
 
 const char *cp_labels_short_name(const char *name)
 {
-    const char *dot = strchr(name, '.');
+    const char *dot = strrchr(name, '.');
     return dot ? dot + 1 : name;
 }
 
@@ -211,4 +245,18 @@ char *cp_labels_describe(const CpLabels *labels)
         append_label(text, cp_labels_at(labels, i));
     }
     return g_string_free(text, FALSE);
+}
+
+static gboolean belongs_in_title(const char *name, gconstpointer names)
+{
+    static const char *const always[] = {"benchmark", "nodes", "ranks", NULL};
+    return g_strv_contains(always, name) || g_strv_contains(names, name);
+}
+
+char *cp_labels_title(const CpLabels *labels, const char *const *names)
+{
+    g_autoptr(GArray) shown = cp_labels_filter(labels, belongs_in_title, names);
+    if (!cp_labels_get(shown, "benchmark"))
+        cp_labels_add(shown, "benchmark", "unnamed benchmark");
+    return cp_labels_describe(shown);
 }

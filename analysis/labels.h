@@ -13,7 +13,7 @@ typedef enum {
     CP_DIMENSION_SETTING,
     /* Where: system, hosts, and a row's host, device and peer. */
     CP_DIMENSION_PLACE,
-    /* What was found there: info.nccl_version, info.gpu, info.network and the like. */
+    /* What was found there: info.nccl_version, info.gpu, info.env.NAME and the like. */
     CP_DIMENSION_PLATFORM,
 } CpDimension;
 
@@ -30,6 +30,7 @@ typedef gboolean (*CpDimensionFilter)(const char *name, gconstpointer data);
 
 /* Filters. The data of the last is an array of names that ends with NULL. */
 gboolean cp_dimension_is_operation(const char *name, gconstpointer unused);
+gboolean cp_dimension_is_not_place(const char *name, gconstpointer unused);
 gboolean cp_dimension_is_among(const char *name, gconstpointer names);
 
 CpLabels *cp_labels_new(void);
@@ -41,6 +42,9 @@ CpLabels *cp_labels_filter(const CpLabels *labels, CpDimensionFilter counts, gco
 void cp_labels_add(CpLabels *labels, const char *name, const char *value);
 
 const char *cp_labels_get(const CpLabels *labels, const char *name); /* NULL if absent */
+
+/* An environment variable, whether the test set it or it was in force anyway. */
+const char *cp_labels_variable(const CpLabels *labels, const char *variable);
 
 /* `fallback` if the label is absent or no whole number. */
 gint64 cp_labels_integer(const CpLabels *labels, const char *name, gint64 fallback);
@@ -59,6 +63,9 @@ int cp_labels_compare_names(const char *a, const char *b);
 
 /* "allreduce, 2 nodes, 16 ranks, float, NCCL_ALGO=Ring". The caller frees the result. */
 char *cp_labels_describe(const CpLabels *labels);
+
+/* The same, of the benchmark, the scale and the labels in `names` (which ends with NULL) only. */
+char *cp_labels_title(const CpLabels *labels, const char *const *names);
 
 /* "NCCL_ALGO" for "env.NCCL_ALGO"; a part of `name`. */
 const char *cp_labels_short_name(const char *name);

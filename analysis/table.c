@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "core/bytes.h"
+
 static const char *keep_text(CpTable *table, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -95,6 +97,29 @@ void cp_table_add_number(CpTable *table, double value)
         cp_table_add_cell(table, value, "%.3g", value);
     else
         cp_table_add_cell(table, value, "%.*f", decimals, value);
+}
+
+void cp_table_add_size(CpTable *table, gint64 bytes)
+{
+    if (bytes < 0)
+        append_cell(table, NULL, NAN);
+    else
+        append_cell(table, cp_bytes_format(bytes).text, (double)bytes);
+}
+
+CpTable *cp_table_copy(const CpTable *table)
+{
+    CpTable *copy = cp_table_new(table->title, NULL);
+    for (guint c = 0; c < table->headings->len; c++)
+        cp_table_add_heading(copy, table->headings->pdata[c]);
+    if (table->note)
+        cp_table_set_note(copy, table->note);
+    g_array_append_vals(copy->severities, table->severities->data, table->severities->len);
+    for (guint i = 0; i < table->cells->len; i++) {
+        const CpCell *cell = &g_array_index(table->cells, CpCell, i);
+        append_cell(copy, cell->text, cell->value);
+    }
+    return copy;
 }
 
 const CpCell *cp_table_cell(const CpTable *table, guint row, guint column)

@@ -20,6 +20,7 @@ typedef struct {
 
 /* The headings end with NULL. A table copies every text that it is given. */
 CpTable *cp_table_new(const char *title, ...) G_GNUC_NULL_TERMINATED;
+CpTable *cp_table_copy(const CpTable *table);
 void cp_table_free(CpTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpTable, cp_table_free)
 
@@ -29,11 +30,12 @@ GPtrArray *cp_tables_new(void);
 void cp_table_add_heading(CpTable *table, const char *heading); /* before the first row */
 void cp_table_set_note(CpTable *table, const char *note);
 
-/* Starts a row of empty cells, which the next three fill from the left. */
+/* Starts a row of empty cells, which the next four fill from the left. */
 void cp_table_add_row(CpTable *table, CpSeverity severity);
 void cp_table_add_text(CpTable *table, const char *text); /* NULL leaves the cell empty */
 void cp_table_add_cell(CpTable *table, double value, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void cp_table_add_number(CpTable *table, double value); /* to about 4 digits; NAN stays empty */
+void cp_table_add_size(CpTable *table, gint64 bytes);   /* a negative one stays empty */
 
 static inline guint cp_table_rows(const CpTable *table)
 {

@@ -5,4 +5,5 @@ bin_commsperf_DEPENDENCIES = $(TOOL_INPUTS)
 bin_commsperf_SOURCES = \
 	cli/command.c cli/command.h \
 	cli/inputs.h \
-	cli/main.c
+	cli/main.c \
+	cli/outcome.c cli/outcome.h

@@ -8,6 +8,7 @@ report_libreport_a_SOURCES = \
 	report/figures.c report/figures.h \
 	report/html/chart_json.c report/html/chart_json.h \
 	report/html/page.c report/html/page.h \
+	report/outcome.c report/outcome.h \
 	report/output.c report/output.h \
 	report/reduce.c report/reduce.h \
 	report/ruler.c report/ruler.h

@@ -1,0 +1,18 @@
+/* What every analysis asks about a run. */
+#pragma once
+#include "analysis/labels.h"
+
+/* The run's status, but CP_STATUS_WRONG for an ok run with a wrong value in any row. */
+CpStatus cp_run_verdict(const CpRun *run);
+
+/* Whether any row's values were checked. */
+gboolean cp_run_is_checked(const CpRun *run);
+
+/* Whether NCCL sent the run's data through TCP sockets. On one node it only opens them. */
+gboolean cp_run_used_sockets(const CpRun *run);
+
+/* The borrowed runs whose verdict is ok. */
+GPtrArray *cp_runs_ok(const GPtrArray *runs);
+
+/* "allreduce, 2 nodes, 16 ranks, n[1-2] (old.log) timed out: DETAIL". The caller frees it. */
+char *cp_run_describe_ending(const CpRun *run);

@@ -1,0 +1,28 @@
+/* Where and in what form a command shows a CpOutcome. */
+#pragma once
+#include "analysis/outcome.h"
+#include "core/flags.h"
+#include "report/document.h"
+
+typedef struct {
+    int format;
+    bool json;
+    CpWords files;
+    CpFlag flags[4];
+} CpOutcomeOutput;
+
+/* --format, --json and -o, as a table for the command's CpUsage. Start from a zeroed `output`.
+ * A command with another use for -o passes FALSE, and keeps the long form --report. */
+const CpFlag *cp_outcome_output_flags(CpOutcomeOutput *output, gboolean takes_letter_o);
+void cp_outcome_output_clear(CpOutcomeOutput *output);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CpOutcomeOutput, cp_outcome_output_clear)
+
+/* FALSE, with the cause printed, if a file's name gives no format. Call it before the work. */
+gboolean cp_outcome_output_check(const CpOutcomeOutput *output);
+
+/* Adds a command's charts to its report. */
+typedef void (*CpOutcomeCharts)(CpDocument *document, gconstpointer data);
+
+/* Prints the outcome, writes the files and returns the exit status. `add_charts` may be NULL. */
+int cp_outcome_output_show(const CpOutcomeOutput *output, const CpOutcome *outcome,
+                           CpOutcomeCharts add_charts, gconstpointer data);
