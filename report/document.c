@@ -35,14 +35,15 @@ void cp_document_free(CpDocument *document)
     g_free(document);
 }
 
-void cp_document_set_verdict(CpDocument *document, CpSeverity severity, const char *format, ...)
+void cp_document_add_verdict(CpDocument *document, CpSeverity severity, const char *format, ...)
 {
-    g_autofree char *earlier = document->verdict; /* may be one of the arguments */
     va_list arguments;
     va_start(arguments, format);
-    document->verdict = g_strdup_vprintf(format, arguments);
+    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    document->severity = severity;
+    g_autofree char *earlier = document->verdict;
+    document->verdict = earlier ? g_strjoin(" ", earlier, sentence, NULL) : g_strdup(sentence);
+    document->severity = MAX(document->severity, severity);
 }
 
 CpSection *cp_document_add_section(CpDocument *document, const char *title)

@@ -51,7 +51,8 @@ CpDocument *cp_document_new(const char *title);
 void cp_document_free(CpDocument *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpDocument, cp_document_free)
 
-void cp_document_set_verdict(CpDocument *document, CpSeverity severity, const char *format, ...)
+/* Appends a sentence; the worst severity stays. */
+void cp_document_add_verdict(CpDocument *document, CpSeverity severity, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
 CpSection *cp_document_add_section(CpDocument *document, const char *title);

@@ -193,7 +193,7 @@ gboolean cp_html_write(const CpDocument *document, const CpOutputOptions *option
     }
     fprintf(out,
             "</main>\n<script>\n\"use strict\";\nconst commsperf = (() => {\n%s"
-            "return {widgets, start};\n})();\n</script>\n",
+            "return {widgets, start, html, svg, showTipOver, fold};\n})();\n</script>\n",
             script);
     for (guint i = 0; i < widgets->len; i++) {
         const CpWidget *widget = widgets->pdata[i];
