@@ -21,13 +21,16 @@ check_LIBRARIES =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md docs scripts
+EXTRA_DIST = docs scripts
 TESTS = $(UNIT_TESTS) $(COMMAND_TESTS)
 
 # Check programs, Bats files, and the programs and libraries that those need.
 UNIT_TESTS =
 COMMAND_TESTS =
 TEST_HELPERS =
+
+# Archives that fuzz targets need beside the commsperf command's.
+FUZZ_ARCHIVES =
 
 # Targets to run with `all`, after `install` and with `uninstall`.
 ALL_LOCAL =
@@ -64,7 +67,9 @@ include gen/local.mk
 include config/local.mk
 endif
 include tests/local.mk
+include packaging/local.mk
 
+built-sources: $(BUILT_SOURCES)
 all-local: $(ALL_LOCAL)
 	@$(MKDIR_P) share/commsperf
 	@ln -sfn $(abs_top_srcdir)/systems $(abs_top_srcdir)/testsets share/commsperf/

@@ -52,7 +52,7 @@ static char *describe_commands(void)
 {
     GString *text = g_string_new("Commands:\n");
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i].summary)
+        if (commands[i].run && commands[i].summary)
             g_string_append_printf(text, "  %-10s  %s\n", commands[i].name, commands[i].summary);
     g_string_append(text, "\nAny other NAME runs the program commsperf-NAME, such as a benchmark "
                           "or a plugin on PATH.\nSee 'commsperf COMMAND --help'.");

@@ -27,6 +27,7 @@ if BUILD_TOOLS
 include tests/analysis/local.mk
 include tests/cli/local.mk
 include tests/diagnose/local.mk
+include tests/fuzz/local.mk
 include tests/gen/local.mk
 include tests/parsers/local.mk
 include tests/report/local.mk

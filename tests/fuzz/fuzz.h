@@ -1,0 +1,6 @@
+/* What each libFuzzer target defines: see scripts/fuzz. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
