@@ -24,6 +24,8 @@ AM_CONDITIONAL([HAVE_HELP2MAN], [test -n "$HELP2MAN"])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla"
+# Clang takes a long text in a table, split over two lines, for a missing comma.
+WARNING_CFLAGS="$WARNING_CFLAGS -Wno-string-concatenation"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
