@@ -14,8 +14,8 @@ install-data-local:
 		$(INSTALL_DATA) $(srcdir)/packaging/completion.bash \
 			'$(DESTDIR)$(bashcompletiondir)'/$${program#bin/} || exit; \
 	done
-	sed -e 's|@bindir[@]|$(bindir)|' -e 's|@mandir[@]|$(mandir)|' -e 's|@VERSION[@]|$(VERSION)|' \
-		$(srcdir)/packaging/modulefile.in >'$(DESTDIR)$(modulefilesdir)/$(VERSION)'
+	sed -e 's|@bindir[@]|$(bindir)|' -e 's|@mandir[@]|$(mandir)|' -e 's|@datadir[@]|$(datadir)|' \
+		-e 's|@VERSION[@]|$(VERSION)|' $(srcdir)/packaging/modulefile.in >'$(DESTDIR)$(modulefilesdir)/$(VERSION)'
 	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)/docs'
 	test ! -d $(srcdir)/docs/images || $(INSTALL_DATA) $(srcdir)/docs/images/* '$(DESTDIR)$(docdir)/docs/images'
 if HAVE_HELP2MAN
