@@ -104,6 +104,7 @@ bool cp_cuda_describe(int device, CpCudaDevice *described, CpError *error)
     snprintf(described->name, sizeof described->name, "%s", properties.name);
     described->multiprocessors = properties.multiProcessorCount;
     described->memory_bytes = (int64_t)properties.totalGlobalMem;
+    described->l1_bytes = (int64_t)properties.sharedMemPerMultiprocessor;
     described->l2_bytes = properties.l2CacheSize;
     described->peak_gb_s = peak_gb_s(device, properties.memoryBusWidth);
     snprintf(described->cuda_version, sizeof described->cuda_version, "%d.%d", runtime / 1000,

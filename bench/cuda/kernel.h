@@ -6,6 +6,9 @@
  * A kernel takes one struct, has a one-dimensional grid, and keeps to what C and CUDA C++ share,
  * without barriers or shared memory: tests/standins/ compiles the .cu file itself as C. */
 #pragma once
+#include <stdint.h>
+
+#include "core/clock.h"
 
 typedef struct {
     const void *entry;
@@ -26,5 +29,33 @@ typedef struct {
 
 #define CP_BODY static inline __attribute__((always_inline))
 #define CP_DECLARE_KERNEL(name) extern const CpKernel name
+
+#endif
+
+#ifdef __CUDA_ARCH__
+
+/* Before a short loop whose arrays must stay in registers. */
+#define CP_UNROLL _Pragma("unroll")
+
+/* For a pointer that was itself loaded from memory, of which the compiler knows nothing. */
+#define CP_IN_GLOBAL_MEMORY(pointer) __builtin_assume(__isGlobal(pointer))
+
+/* On some GPUs this ticks only once a microsecond. */
+CP_BODY int64_t cp_body_now_ns(void)
+{
+    int64_t now_ns;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now_ns) : : "memory");
+    return now_ns;
+}
+
+#else
+
+#define CP_UNROLL
+#define CP_IN_GLOBAL_MEMORY(pointer) (void)(pointer)
+
+CP_BODY int64_t cp_body_now_ns(void)
+{
+    return cp_clock_now_ns();
+}
 
 #endif

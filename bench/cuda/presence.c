@@ -63,7 +63,8 @@ static bool is_nvidia_gpu(const char *address)
            strncmp(class, "0x03", 4) == 0;
 }
 
-int cp_gpus_on_pci_bus(void)
+/* Those whose address comes before `limit`; all of them if it is NULL. */
+static int count_gpus(const char *limit)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/bus/pci/devices", cp_sysfs_root());
@@ -72,9 +73,19 @@ int cp_gpus_on_pci_bus(void)
         return 0;
     int count = 0;
     for (const struct dirent *entry; (entry = readdir(devices));)
-        count += is_nvidia_gpu(entry->d_name);
+        count += (!limit || strcmp(entry->d_name, limit) < 0) && is_nvidia_gpu(entry->d_name);
     closedir(devices);
     return count;
+}
+
+int cp_gpus_on_pci_bus(void)
+{
+    return count_gpus(NULL);
+}
+
+int cp_gpu_place_on_pci_bus(const char *bus_id)
+{
+    return is_nvidia_gpu(bus_id) ? count_gpus(bus_id) : -1;
 }
 
 CpGpuState cp_gpus_probe(CpError *why)

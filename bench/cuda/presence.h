@@ -14,6 +14,9 @@ CpGpuState cp_gpus_probe(CpError *why);
 /* The NVIDIA GPUs on the PCI bus, whatever the state of the driver. */
 int cp_gpus_on_pci_bus(void);
 
+/* How many of them come before this one, whichever are visible to CUDA. -1 if it is not there. */
+int cp_gpu_place_on_pci_bus(const char *bus_id);
+
 /* "/sys", or the folder that COMMSPERF_SYSFS puts in its place. */
 const char *cp_sysfs_root(void);
 

@@ -189,6 +189,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
         .name = "Stand-in GPU",
         .major = 9,
         .totalGlobalMem = cp_standin_gpu_bytes(),
+        .sharedMemPerMultiprocessor = 16 << 10,
         .l2CacheSize = 256 << 10,
         .memoryBusWidth = 5120,
         .multiProcessorCount = 2,
@@ -242,6 +243,15 @@ cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned int flags)
     if (peer_enabled[current_device][peerDevice])
         return cp_standin_fail(cudaErrorPeerAccessAlreadyEnabled);
     peer_enabled[current_device][peerDevice] = true;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peerDevice)
+{
+    CP_STANDIN_ENTER;
+    if (!exists(peerDevice) || !peer_enabled[current_device][peerDevice])
+        return cp_standin_fail(cudaErrorPeerAccessNotEnabled);
+    peer_enabled[current_device][peerDevice] = false;
     return cudaSuccess;
 }
 

@@ -71,7 +71,11 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 grid, dim3 block, void **arg
     size_t bytes = launch.kernel->argument_bytes;
     memcpy(launch.arguments, args[0], bytes);
     cp_standin_check_pointers(device, launch.arguments, bytes);
-    return cp_standin_enqueue(stream, run, &launch, offsetof(Launch, arguments) + bytes);
+    cudaError_t status =
+        cp_standin_enqueue(stream, run, &launch, offsetof(Launch, arguments) + bytes);
+    if (cp_standin_setting("CUDA_LAUNCH_BLOCKING", 0) && !cp_standin_is_capturing(stream))
+        cp_standin_finish_stream(stream);
+    return status;
 }
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func)
