@@ -77,19 +77,35 @@ void cp_jsonl_text(CpJsonl *writer, const char *key, const char *value)
     append_string(writer, value);
 }
 
+char *cp_jsonl_put_integer(char *at, int64_t value)
+{
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    if (value < 0)
+        *at++ = '-';
+    char *end = at + 1;
+    for (uint64_t power = 10; power <= rest; power *= 10)
+        end++;
+    char *digit = end;
+    for (; rest >= 10; rest /= 100) {
+        digit -= 2;
+        memcpy(digit, pairs + rest % 100 * 2, 2);
+    }
+    if (digit > at)
+        *at = (char)('0' + rest);
+    return end;
+}
+
 void cp_jsonl_integer(CpJsonl *writer, const char *key, int64_t value)
 {
     if (value == CP_NO_INTEGER)
         return;
-    char digits[24], *end = digits + sizeof digits, *first = end;
-    uint64_t rest = (uint64_t)(value < 0 ? -value : value);
-    do
-        *--first = (char)('0' + rest % 10);
-    while ((rest /= 10) != 0);
-    if (value < 0)
-        *--first = '-';
+    char digits[CP_JSONL_INTEGER_BYTES];
     append_key(writer, key);
-    append(writer, first, (size_t)(end - first));
+    append(writer, digits, (size_t)(cp_jsonl_put_integer(digits, value) - digits));
 }
 
 void cp_jsonl_real(CpJsonl *writer, const char *key, double value)

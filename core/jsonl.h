@@ -27,3 +27,7 @@ void cp_jsonl_columns(CpJsonl *writer, const CpColumn *columns, const void *reco
 
 /* Ends the line. If it did not fit, takes it back whole and returns false. */
 bool cp_jsonl_end(CpJsonl *writer);
+
+/* For callers that assemble lines themselves: writes `value` at `at`, and returns its end. */
+enum { CP_JSONL_INTEGER_BYTES = 20 };
+char *cp_jsonl_put_integer(char *at, int64_t value);
