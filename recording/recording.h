@@ -24,6 +24,8 @@ typedef struct {
     const char *library, *command;
     gint64 pid, rank;
     gint64 started_ns, last_ns; /* its first and last signs of life */
+    gint64 heartbeat_ns;        /* how often it gave one */
+    gint64 events;              /* finished collectives, sends and receives in its files */
     gint64 dropped, skipped;    /* records that it did not write */
     gboolean ended;             /* in order: it was not killed, and is not still running */
     gboolean rotated_away;      /* the start of its trace is gone */
@@ -34,6 +36,7 @@ typedef struct {
 typedef struct {
     const char *id, *name, *backend;
     gint64 ranks, nodes;
+    gboolean counted;   /* the files do not give `ranks`: it is the number of traces */
     GPtrArray *members; /* of CpTraceMember, by rank; those without a trace are absent */
 } CpTraceCommunicator;
 
@@ -44,6 +47,8 @@ typedef struct {
     gint64 rank;     /* in the communicator */
     gint64 job_rank; /* the number to show: the same in all of that rank's communicators */
     gint64 entered;  /* collectives, by its last heartbeat */
+    gint64 timed;    /* how many of its recorded collectives have a duration */
+    double busy_ns;  /* the sum of those */
     gboolean closed;
 } CpTraceMember;
 
@@ -61,7 +66,7 @@ typedef struct {
     const char *name; /* "allreduce", "send" */
     const char *dtype, *op, *algorithm, *protocol, *timing;
     gint64 seq, size_bytes, channels, root, peer;
-    gint64 start_ns;
+    gint64 start_ns;    /* Inspector gives it only in its verbose logs */
     gint64 duration_ns; /* unknown where the completion was not reported */
     gint64 blocked_ns;
 
@@ -102,3 +107,10 @@ void cp_recording_each_event(CpRecording *recording, CpTraceVisitor *visit, gpoi
 
 /* Whether no rank can finish the event before all have started it, as with an allreduce. */
 gboolean cp_trace_event_synchronises(const CpTraceEvent *event);
+
+/* Whether it was a non-blocking MPI call, whose duration includes the program's other work. */
+gboolean cp_trace_event_overlaps(const CpTraceEvent *event);
+
+/* The member with that rank, or NULL. */
+const CpTraceMember *cp_trace_communicator_member(const CpTraceCommunicator *communicator,
+                                                  gint64 rank);

@@ -1,0 +1,31 @@
+/* Builds a recording's lists of hosts, processes and communicators as its files are read. */
+#pragma once
+#include "recording/recording.h"
+
+typedef struct CpRoster CpRoster;
+
+/* Makes the recording's lists, which own what is added to them. */
+CpRoster *cp_roster_new(CpRecording *recording);
+void cp_roster_free(CpRoster *roster);
+
+/* Keeps each host's earliest anchor. */
+const CpRecordedHost *cp_roster_add_host(CpRoster *roster, const CpRecordedHost *anchor);
+
+/* The process with the host, backend, pid and start of `like`, which is copied if it is new.
+ * After cp_roster_finish, these two add nothing, and may return NULL. */
+CpTraceProcess *cp_roster_process(CpRoster *roster, const CpTraceProcess *like);
+CpTraceMember *cp_roster_member(CpRoster *roster, CpTraceProcess *process, const char *comm,
+                                gint64 rank);
+
+/* Notes a sign of life. */
+static inline void cp_roster_see(CpTraceProcess *process, gint64 time_ns)
+{
+    if (time_ns == CP_NO_INTEGER)
+        return;
+    if (process->started_ns == CP_NO_INTEGER || time_ns < process->started_ns)
+        process->started_ns = time_ns;
+    process->last_ns = MAX(process->last_ns, time_ns);
+}
+
+/* Sorts the lists, and works out what needs all the files: sizes and job ranks. */
+void cp_roster_finish(CpRoster *roster);
