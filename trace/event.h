@@ -86,11 +86,10 @@ typedef struct {
     _Atomic uint32_t generation; /* grows whenever the writer takes the event back */
     union {
         struct {
-            int64_t ended_ns, blocked_ns;
-            uint64_t request;
-            int32_t request_index; /* in the array that a wait or test was given */
-            uint32_t next;         /* the next event of that array */
-            const char *timing;
+            int64_t ended_ns; /* CP_NO_INTEGER if the program gave the request up */
+            int64_t blocked_ns, received_bytes;
+            int32_t source;
+            bool receives, requested;
         } mpi;
         struct {
             _Atomic int64_t first_ns, last_ns;

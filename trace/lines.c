@@ -44,6 +44,7 @@ static void add_header(CpJsonl *line, int64_t part)
     cp_jsonl_integer(line, "pid", getpid());
     cp_jsonl_integer(line, "rank", tracer.rank);
     cp_jsonl_integer(line, "started_ns", started_ns);
+    cp_jsonl_integer(line, "heartbeat_ns", cp_trace_settings.heartbeat_ns);
     cp_jsonl_integer(line, "part", part);
     cp_jsonl_text(line, "library", tracer.library);
     cp_jsonl_text(line, "command", command);
@@ -214,7 +215,7 @@ static void add_shape(CpJsonl *line, const CpShape *shape, const Meaning *meanin
 static double sampling_rate(const CpShape *shape, const Meaning *meaning)
 {
     const CpTraceSettings *settings = &cp_trace_settings;
-    bool small = meaning->size_bytes <= settings->small_bytes;
+    bool small = meaning->size_bytes >= 0 && meaning->size_bytes <= settings->small_bytes;
     bool receives = strcmp(meaning->name, "recv") == 0;
     switch (shape->kind) {
     case CP_EVENT_COLLECTIVE:

@@ -124,7 +124,7 @@ static CpTraceSettings read_all(void)
         .prometheus_folder = read_text("COMMSPERF_TRACE_PROMETHEUS_DIR"),
         .file_bytes = read_count("COMMSPERF_TRACE_FILE_SIZE", 4096, INT64_C(1) << 50, 256 << 20),
         .files = read_count("COMMSPERF_TRACE_FILES", 2, 1000, 4),
-        .heartbeat_ns = read_duration_ns("COMMSPERF_TRACE_HEARTBEAT", SECOND_NS),
+        .heartbeat_ns = read_duration_ns("COMMSPERF_TRACE_HEARTBEAT", 250 * MILLISECOND_NS),
         .summary_ns = read_duration_ns("NCCL_PROFILER_SUMMARY_INTERVAL", 60 * SECOND_NS),
         .completion_delay_ns =
             read_duration_ns("NCCL_PROFILER_NCCLOP_COMPLETION_DELAY", 2 * SECOND_NS),

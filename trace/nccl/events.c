@@ -174,8 +174,11 @@ void *cp_nccl_start_group(CpTracedComm *comm)
 {
     if (!cp_trace_settings.track_groups || !comm)
         return UNFOLLOWED;
-    const CpShape shape = {
-        .comm = comm, .name = "group", .count = CP_NO_INTEGER, .kind = CP_EVENT_GROUP, .peer = CP_NO_PEER};
+    const CpShape shape = {.comm = comm,
+                           .name = "group",
+                           .count = CP_NO_INTEGER,
+                           .kind = CP_EVENT_GROUP,
+                           .peer = CP_NO_PEER};
     void *handle = start_detail(&shape, CP_NO_INTEGER, 0, CP_NO_INTEGER);
     return handle ? handle : UNFOLLOWED;
 }
@@ -252,7 +255,8 @@ static bool wants_steps(const CpShape *operation)
     const CpTraceSettings *settings = &cp_trace_settings;
     if (operation->kind != CP_EVENT_COLLECTIVE)
         return true;
-    if (settings->skip_nvls_steps && operation->method && strncmp(operation->method, "NVLS", 4) == 0)
+    if (settings->skip_nvls_steps && operation->method &&
+        strncmp(operation->method, "NVLS", 4) == 0)
         return false;
     if (!settings->skip_small_steps || operation->count > settings->small_bytes)
         return true;
@@ -287,8 +291,8 @@ void *cp_nccl_start_proxy(void *parent, const CpNcclProxyOp *proxy)
     };
     bool steps = follows_steps && (proxy->is_send || cp_trace_settings.track_receive_steps) &&
                  (!operation || wants_steps(&operation->shape));
-    void *handle = start_detail(&shape, operation ? operation->seq : CP_NO_INTEGER, steps,
-                                (intptr_t)transfer);
+    void *handle =
+        start_detail(&shape, operation ? operation->seq : CP_NO_INTEGER, steps, (intptr_t)transfer);
     return handle ? handle : transfer;
 }
 

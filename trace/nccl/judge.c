@@ -32,7 +32,8 @@ static CpVerdict finish_untimed(const CpTracedEvent *event, CpOutcome *outcome)
 static int64_t gpu_offset_ns(CpTracedComm *comm, int64_t sample_ns, int64_t gpu_ns)
 {
     int64_t seen_ns = gpu_ns + sample_ns, elapsed_ns = seen_ns - comm->writer.gpu_offset_seen_ns;
-    int64_t offset_ns = comm->writer.gpu_offset_ns + (elapsed_ns > 0 ? elapsed_ns : 0) / DRIFT_DIVISOR;
+    int64_t offset_ns =
+        comm->writer.gpu_offset_ns + (elapsed_ns > 0 ? elapsed_ns : 0) / DRIFT_DIVISOR;
     if (comm->writer.gpu_offset_seen_ns == 0 || sample_ns < offset_ns)
         offset_ns = sample_ns;
     comm->writer.gpu_offset_seen_ns = seen_ns;

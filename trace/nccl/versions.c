@@ -77,9 +77,10 @@ static void *start_p2p(CpTracedComm *comm, const char *func, const char *dtype, 
 
 /* A proxy event's context may be another process's, and is never used. */
 #define START_OTHER(context, event, gpu_ns)                                                        \
-    ((event)->type == CP_NCCL_KERNEL_CH    ? cp_nccl_start_channel((event)->parent, gpu_ns)        \
-     : (event)->type == CP_NCCL_GROUP      ? cp_nccl_start_group(context)                          \
-     : (event)->type == CP_NCCL_PROXY_OP   ? cp_nccl_start_proxy((event)->parent, &(event)->proxy_op) \
+    ((event)->type == CP_NCCL_KERNEL_CH ? cp_nccl_start_channel((event)->parent, gpu_ns)           \
+     : (event)->type == CP_NCCL_GROUP   ? cp_nccl_start_group(context)                             \
+     : (event)->type == CP_NCCL_PROXY_OP                                                           \
+         ? cp_nccl_start_proxy((event)->parent, &(event)->proxy_op)                                \
      : (event)->type == CP_NCCL_PROXY_STEP ? cp_nccl_start_step((event)->parent, (event)->step)    \
                                            : NULL)
 
@@ -94,8 +95,8 @@ static int start_v1(void *context, void **handle, void *descriptor)
 {
     static const char *const funcs[] = {"Broadcast", "Reduce",   "AllGather", "ReduceScatter",
                                         "AllReduce", "SendRecv", "Send",      "Recv"};
-    static const char *const algorithms[] = {"TREE", "RING",      "COLLNET_DIRECT", "COLLNET_CHAIN",
-                                             "NVLS", "NVLS_TREE", "PAT"};
+    static const char *const algorithms[] = {
+        "TREE", "RING", "COLLNET_DIRECT", "COLLNET_CHAIN", "NVLS", "NVLS_TREE", "PAT"};
     static const char *const protocols[] = {"LL", "LL128", "SIMPLE"};
     const CpNcclEventV1 *event = descriptor;
     if (event->type == CP_NCCL_COLL) {
