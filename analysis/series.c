@@ -234,6 +234,23 @@ const CpSeriesPoint *cp_series_find(const CpSeries *series, gint64 size_bytes)
     return NULL;
 }
 
+static gint64 fact_of(const CpSeries *series, const char *name)
+{
+    const char *text = cp_fields_get(((const CpRun *)series->runs->pdata[0])->fields, name);
+    return text ? g_ascii_strtoll(text, NULL, 10) : 0;
+}
+
+void cp_series_communicator(const CpSeries *series, gint64 *nodes, gint64 *ranks)
+{
+    const char *mask = cp_labels_variable(series->labels, "NCCL_TESTS_SPLIT_MASK");
+    gboolean split = cp_labels_integer(series->labels, "info.groups", 1) > 1 ||
+                     (mask && g_ascii_strtoll(mask, NULL, 16) != 0);
+    *nodes =
+        split ? fact_of(series, "info.group_nodes") : cp_labels_integer(series->labels, "nodes", 0);
+    *ranks =
+        split ? fact_of(series, "info.group_ranks") : cp_labels_integer(series->labels, "ranks", 0);
+}
+
 GPtrArray *cp_series_partition(const GPtrArray *series, CpDimensionFilter counts,
                                gconstpointer data)
 {

@@ -40,6 +40,9 @@ static inline const CpSeriesPoint *cp_series_point(const CpSeries *series, guint
 /* The point of that size, or NULL. */
 const CpSeriesPoint *cp_series_find(const CpSeries *series, gint64 size_bytes);
 
+/* The nodes and ranks of one communicator: under a split, those of a group. 0 if not known. */
+void cp_series_communicator(const CpSeries *series, gint64 *nodes, gint64 *ranks);
+
 /* One series for each combination of the dimensions that count, in order of appearance; rows that
  * differ only in others are repetitions. Takes every run, whatever its status, and every row that
  * has a figure or was skipped. `runs` (of CpRun) must outlive the result, which owns its series. */

@@ -78,12 +78,6 @@ static gboolean nvls_can_reduce(const CpLabels *labels)
            (!dtype || g_strv_contains(types, dtype)) && (!op || is_text(op, "sum"));
 }
 
-static double fact_of(const CpSeries *series, const char *name)
-{
-    const char *text = cp_fields_get(((const CpRun *)series->runs->pdata[0])->fields, name);
-    return text ? g_ascii_strtod(text, NULL) : 0;
-}
-
 /* Returns why the shape is not known, or NULL. */
 static const char *find_shape(const CpHardware *hardware, const CpSeries *series, Shape *shape)
 {
@@ -96,12 +90,10 @@ static const char *find_shape(const CpHardware *hardware, const CpSeries *series
     if (hardware->gpus_per_node && shape->launched_a_node != hardware->gpus_per_node)
         return "it does not have one rank on every GPU of its nodes";
 
-    if (cp_labels_integer(labels, "info.groups", 1) > 1) {
-        shape->ranks = fact_of(series, "info.group_ranks");
-        shape->nodes = fact_of(series, "info.group_nodes");
-    } else if (is_on(cp_labels_variable(labels, "NCCL_TESTS_SPLIT_MASK"))) {
-        shape->nodes = 0;
-    }
+    gint64 nodes, ranks;
+    cp_series_communicator(series, &nodes, &ranks);
+    shape->nodes = (double)nodes;
+    shape->ranks = (double)ranks;
     if (shape->nodes < 1)
         return "the input does not say where the groups of its split lie";
     if (shape->ranks < 2)

@@ -1,0 +1,146 @@
+#include "config.h"
+#include "analysis/change.h"
+
+#include <math.h>
+
+/* More than launches of one system differ by, even where too few are known to measure that. GPUs
+ * repeat well; on hosts, the cores that the ranks happen to get can change a time severalfold. */
+#define GROSS_ON_GPUS 1.2
+#define GROSS_ON_HOSTS 5.0
+
+enum { MOST_LAUNCHES_ADVISED = 100 };
+
+const char *cp_verdict_name(CpVerdict verdict)
+{
+    static const char *const names[] = {"not enough data", "same", "faster", "slower"};
+    return names[verdict];
+}
+
+double cp_change_percent(double shift)
+{
+    return 100 * expm1(shift);
+}
+
+/* Gives the verdict to those sizes of a window that carry its shift. A shorter window may have
+ * explained all of it already. */
+static void mark(CpChange *change, guint first, guint count, CpVerdict verdict)
+{
+    double sign = verdict == CP_VERDICT_SLOWER ? 1 : -1, excess = 0;
+    for (guint i = first; i < first + count; i++)
+        if (change->verdicts[i] == CP_VERDICT_UNSURE)
+            excess += sign * change->shifts[i].estimate - change->tolerance;
+    for (guint i = first; excess >= 0 && i < first + count; i++)
+        if (change->verdicts[i] == CP_VERDICT_UNSURE &&
+            sign * change->shifts[i].estimate >= change->tolerance / 2)
+            change->verdicts[i] = verdict;
+}
+
+/* Tries overlapping windows of one length, which share `risk`. */
+static void scan(CpChange *change, guint length, double risk)
+{
+    guint step = MAX(length / 2, 1), last = change->count - length;
+    guint windows = (last + step - 1) / step + 1;
+    for (guint w = 0; w < windows; w++) {
+        guint first = MIN(w * step, last);
+        CpShift shift = length == 1 ? change->shifts[first]
+                                    : cp_launches_shift(change->launches, first, length);
+        if (fabs(shift.estimate) >= change->tolerance &&
+            cp_shift_chance(&shift, 0) <= risk / windows)
+            mark(change, first, length, shift.estimate > 0 ? CP_VERDICT_SLOWER : CP_VERDICT_FASTER);
+    }
+}
+
+static CpVerdict gross_verdict(const CpChange *change, guint index, double limit)
+{
+    if (index >= change->count)
+        return CP_VERDICT_UNSURE;
+    const CpSharedSize *size = cp_launches_size(change->launches, index);
+    /* nccl-tests prints size 0 for calls that do nothing. */
+    double gap = size->size_bytes == 0 ? INFINITY : limit + 4 * size->noise;
+    return size->lowest[CP_NEW] - size->highest[CP_BASE] > gap   ? CP_VERDICT_SLOWER
+           : size->lowest[CP_BASE] - size->highest[CP_NEW] > gap ? CP_VERDICT_FASTER
+                                                                 : CP_VERDICT_UNSURE;
+}
+
+/* One size of one launch may have met a hiccup, so it needs a neighbour to agree. */
+static void find_gross(CpChange *change, double limit)
+{
+    for (guint i = 0; i < change->count; i++) {
+        CpVerdict verdict = gross_verdict(change, i, limit);
+        CpSide worse = verdict == CP_VERDICT_SLOWER ? CP_NEW : CP_BASE;
+        if (change->verdicts[i] == CP_VERDICT_UNSURE &&
+            (change->count == 1 || cp_launches_size(change->launches, i)->launches[worse] > 1 ||
+             (i > 0 && gross_verdict(change, i - 1, limit) == verdict) ||
+             gross_verdict(change, i + 1, limit) == verdict))
+            change->verdicts[i] = verdict;
+    }
+}
+
+static double gross_limit(const CpSeries *series)
+{
+    const char *backend = cp_labels_get(series->labels, "backend");
+    gboolean on_gpus =
+        backend && (g_str_has_suffix(backend, "ccl") || g_str_equal(backend, "cuda"));
+    return log(on_gpus ? GROSS_ON_GPUS : GROSS_ON_HOSTS);
+}
+
+static gboolean is_same(const CpShift *shift, double tolerance)
+{
+    return fabs(shift->estimate) < tolerance &&
+           cp_shift_chance(shift, copysign(2 * tolerance, shift->estimate)) <= 0.025;
+}
+
+CpChange *cp_change_new(const CpSeries *base, const CpSeries *new, CpFigure figure,
+                        const CpChangeRules *rules)
+{
+    CpChange *change = g_new(CpChange, 1);
+    change->launches = cp_launches_new(base, new, figure);
+    change->count = cp_launches_sizes(change->launches);
+    change->shifts = g_new(CpShift, change->count);
+    change->verdicts = g_new0(CpVerdict, change->count);
+    change->tolerance = log1p(rules->tolerance_percent / 100);
+    if (change->count == 0)
+        return change;
+    for (guint i = 0; i < change->count; i++)
+        change->shifts[i] = cp_launches_shift(change->launches, i, 1);
+
+    /* Lengths 1, 2, 4, ... and all sizes, each with an equal share of the risk. */
+    guint lengths = change->count == 1 ? 1 : g_bit_storage(change->count - 1) + 1;
+    for (guint i = 0; i < lengths; i++)
+        scan(change, MIN(1U << i, change->count), rules->risk / lengths);
+    find_gross(change, MAX(gross_limit(base), change->tolerance));
+    for (guint i = 0; i < change->count; i++)
+        if (change->verdicts[i] == CP_VERDICT_UNSURE &&
+            is_same(&change->shifts[i], change->tolerance))
+            change->verdicts[i] = CP_VERDICT_SAME;
+    return change;
+}
+
+void cp_change_free(CpChange *change)
+{
+    if (!change)
+        return;
+    cp_launches_free(change->launches);
+    g_free(change->shifts);
+    g_free(change->verdicts);
+    g_free(change);
+}
+
+guint cp_change_stretch(const CpChange *change, guint first)
+{
+    guint end = first + 1;
+    while (end < change->count && change->verdicts[end] == change->verdicts[first])
+        end++;
+    return end - first;
+}
+
+guint cp_change_launches_needed(const CpChange *change, guint index)
+{
+    const CpSharedSize *size = cp_launches_size(change->launches, index);
+    const CpShift *shift = &change->shifts[index];
+    double have = MIN(size->launches[CP_BASE], size->launches[CP_NEW]);
+    /* Enough for a change of twice the tolerance to stand five errors clear. */
+    double needed = have < 3 ? 0 : have * pow(5 * shift->error / (2 * change->tolerance), 2);
+    needed = fmax(fmin(needed, MOST_LAUNCHES_ADVISED), fmax(1.5 * have, CP_RECOMMENDED_LAUNCHES));
+    return 5 * (guint)ceil(needed / 5);
+}

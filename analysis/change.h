@@ -1,0 +1,48 @@
+/* The verdict on one series against another, size by size. docs/compare.md gives the method. */
+#pragma once
+#include "analysis/launches.h"
+
+typedef enum {
+    CP_VERDICT_UNSURE,
+    CP_VERDICT_SAME,
+    CP_VERDICT_FASTER,
+    CP_VERDICT_SLOWER,
+    CP_VERDICT_COUNT,
+} CpVerdict;
+
+const char *cp_verdict_name(CpVerdict verdict);
+
+#define CP_TOLERANCE_PERCENT 5.0
+
+/* The chance, for a whole command, of calling noise a change in one direction. */
+#define CP_RISK 0.025
+
+/* The launches of each side that the docs recommend. */
+#define CP_RECOMMENDED_LAUNCHES 10
+
+typedef struct {
+    double tolerance_percent; /* a smaller change is none */
+    double risk;              /* this pair of series' share of CP_RISK */
+} CpChangeRules;
+
+typedef struct {
+    CpLaunches *launches; /* has the sizes, to which the next two answer */
+    CpShift *shifts;
+    CpVerdict *verdicts;
+    guint count;
+    double tolerance; /* as a shift */
+} CpChange;
+
+CpChange *cp_change_new(const CpSeries *base, const CpSeries *new, CpFigure figure,
+                        const CpChangeRules *rules);
+void cp_change_free(CpChange *change);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpChange, cp_change_free)
+
+/* How many sizes from `first` on have its verdict. */
+guint cp_change_stretch(const CpChange *change, guint first);
+
+/* The launches of each side that would probably decide a size with too little data. */
+guint cp_change_launches_needed(const CpChange *change, guint index);
+
+/* A shift as a change of time: +10 is 10% longer. */
+double cp_change_percent(double shift);

@@ -1,0 +1,220 @@
+#include "config.h"
+#include "analysis/compare/verdicts.h"
+
+#include <math.h>
+
+#include "analysis/sizes.h"
+#include "core/stats.h"
+
+/* Sizes with one verdict, which share a row of the table. */
+typedef struct {
+    CpVerdict verdict;
+    char *sizes;
+    guint first, last;
+    guint shown; /* the size that stands for them: a middling change, or the gravest doubt */
+    CpShift shift;
+} Row;
+
+CpVerdicts cp_verdicts_start(CpOutcome *outcome)
+{
+    CpTable *table =
+        cp_table_new("Change in time, from BASE to NEW", "verdict", "test", "sizes", "change",
+                     "95% interval", "at", "BASE", "NEW", "unit", "launches", NULL);
+    return (CpVerdicts){.outcome = outcome, .table = table, .list = json_array()};
+}
+
+static gint64 size_at(const CpChange *change, guint index)
+{
+    return cp_launches_size(change->launches, index)->size_bytes;
+}
+
+static double figure_of(const CpSharedSize *size, CpSide side)
+{
+    return exp(size->is_rate ? -size->typical[side] : size->typical[side]);
+}
+
+/* A stretch of sizes that changed together. */
+static Row row_of_stretch(const CpChange *change, guint first, guint count)
+{
+    Row row = {change->verdicts[first], NULL,  first,
+               first + count - 1,       first, cp_launches_shift(change->launches, first, count)};
+    row.sizes = cp_sizes_describe_range(size_at(change, row.first), size_at(change, row.last));
+    for (guint i = first; i <= row.last; i++)
+        if (fabs(change->shifts[i].estimate - row.shift.estimate) <
+            fabs(change->shifts[row.shown].estimate - row.shift.estimate))
+            row.shown = i;
+    return row;
+}
+
+/* All sizes with that verdict, shown by the one that slowed most. `sizes` is NULL if none has it.
+ */
+static Row row_of_rest(const CpChange *change, CpVerdict verdict)
+{
+    Row row = {.verdict = verdict};
+    g_auto(CpSizeList) list = {0};
+    for (guint i = 0; i < change->count; i++) {
+        gboolean counts = change->verdicts[i] == verdict;
+        if (counts && list.count == 0)
+            row.first = row.shown = i;
+        if (counts && change->shifts[i].estimate > change->shifts[row.shown].estimate)
+            row.shown = i;
+        row.last = counts ? i : row.last;
+        cp_size_list_offer(&list, size_at(change, i), counts);
+    }
+    row.sizes = cp_size_list_describe(&list);
+    row.shift = change->shifts[row.shown];
+    return row;
+}
+
+static void set_shift(json_t *object, const CpShift *shift, double margin)
+{
+    cp_json_set_real(object, "change_percent", cp_change_percent(shift->estimate));
+    if (!isfinite(margin))
+        return;
+    cp_json_set_real(object, "low_percent", cp_change_percent(shift->estimate - margin));
+    cp_json_set_real(object, "high_percent", cp_change_percent(shift->estimate + margin));
+}
+
+static void set_facts(CpFinding *finding, const CpPair *pair, const CpChange *change,
+                      const Row *row)
+{
+    cp_json_set_labels(finding->facts, pair->new->labels);
+    cp_json_set_integer(finding->facts, "min_size_bytes", size_at(change, row->first));
+    cp_json_set_integer(finding->facts, "max_size_bytes", size_at(change, row->last));
+    set_shift(finding->facts, &row->shift, cp_shift_margin(&row->shift));
+}
+
+static void add_row(CpVerdicts *verdicts, const CpPair *pair, const CpChange *change,
+                    const Row *row)
+{
+    static const char *const kinds[] = {"too_little_data", "same", "improvement", "regression"};
+    static const CpSeverity severities[CP_VERDICT_COUNT] = {
+        [CP_VERDICT_UNSURE] = CP_SEVERITY_WARNING, [CP_VERDICT_SLOWER] = CP_SEVERITY_FAILURE};
+    const CpSharedSize *size = cp_launches_size(change->launches, row->shown);
+    double percent = cp_change_percent(row->shift.estimate), margin = cp_shift_margin(&row->shift);
+    g_autofree char *interval =
+        margin < 5
+            ? g_strdup_printf("%+.1f%% to %+.1f%%", cp_change_percent(row->shift.estimate - margin),
+                              cp_change_percent(row->shift.estimate + margin))
+            : g_strdup("unknown");
+
+    CpTable *table = verdicts->table;
+    cp_table_add_row(table, severities[row->verdict]);
+    cp_table_add_text(table, cp_verdict_name(row->verdict));
+    cp_table_add_text(table, pair->title);
+    cp_table_add_text(table, row->sizes);
+    cp_table_add_cell(table, percent, "%+.1f%%", percent);
+    cp_table_add_text(table, interval);
+    cp_table_add_size(table, size->size_bytes);
+    cp_table_add_number(table, figure_of(size, CP_BASE));
+    cp_table_add_number(table, figure_of(size, CP_NEW));
+    cp_table_add_text(table, size->is_rate ? "GB/s" : "us");
+    cp_table_add_cell(table, NAN, "%u + %u", size->launches[CP_BASE], size->launches[CP_NEW]);
+
+    g_autofree char *subject = g_strconcat(pair->title, ", ", row->sizes, NULL);
+    CpOutcome *outcome = verdicts->outcome;
+    CpFinding *finding = cp_findings_add(
+        row->verdict == CP_VERDICT_SLOWER ? outcome->findings : outcome->items,
+        severities[row->verdict], kinds[row->verdict], subject,
+        "%s: %s; %s %+.1f%% in time (95%% interval: %s).", subject, cp_verdict_name(row->verdict),
+        row->verdict < CP_VERDICT_FASTER ? "at worst" : "on average", percent, interval);
+    set_facts(finding, pair, change, row);
+}
+
+static json_t *list_sizes(const CpChange *change)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < change->count; i++) {
+        const CpSharedSize *size = cp_launches_size(change->launches, i);
+        json_t *item = json_object();
+        cp_json_set_integer(item, "size_bytes", size->size_bytes);
+        cp_json_set_text(item, "verdict", cp_verdict_name(change->verdicts[i]));
+        cp_json_set_real(item, size->is_rate ? "base_gb_s" : "base_us", figure_of(size, CP_BASE));
+        cp_json_set_real(item, size->is_rate ? "new_gb_s" : "new_us", figure_of(size, CP_NEW));
+        set_shift(item, &change->shifts[i], cp_shift_margin(&change->shifts[i]));
+        json_array_append_new(list, item);
+    }
+    return list;
+}
+
+static void count_sizes(CpVerdicts *verdicts, const CpChange *change)
+{
+    g_autofree double *needs = g_new(double, change->count);
+    gsize doubts = 0;
+    for (guint i = 0; i < change->count; i++) {
+        verdicts->sizes[change->verdicts[i]]++;
+        if (change->verdicts[i] != CP_VERDICT_UNSURE)
+            continue;
+        needs[doubts++] = cp_change_launches_needed(change, i);
+        verdicts->worst_doubt = MAX(verdicts->worst_doubt, change->shifts[i].estimate);
+    }
+    cp_stats_sort(needs, doubts);
+    if (doubts > 0)
+        verdicts->launches_needed = MAX(verdicts->launches_needed, (guint)needs[doubts / 2]);
+}
+
+void cp_verdicts_add(CpVerdicts *verdicts, const CpPair *pair, const CpChange *times)
+{
+    if (times->count == 0)
+        return;
+    for (guint i = 0, count; i < times->count; i += count) {
+        count = cp_change_stretch(times, i);
+        if (times->verdicts[i] < CP_VERDICT_FASTER)
+            continue;
+        Row row = row_of_stretch(times, i, count);
+        add_row(verdicts, pair, times, &row);
+        g_free(row.sizes);
+    }
+    for (CpVerdict verdict = CP_VERDICT_UNSURE; verdict <= CP_VERDICT_SAME; verdict++) {
+        Row row = row_of_rest(times, verdict);
+        if (row.sizes)
+            add_row(verdicts, pair, times, &row);
+        g_free(row.sizes);
+    }
+    count_sizes(verdicts, times);
+
+    json_t *item = json_object();
+    cp_json_set_text(item, "test", pair->title);
+    cp_json_set_labels(item, pair->new->labels);
+    json_object_set_new(item, "sizes", list_sizes(times));
+    json_array_append_new(verdicts->list, item);
+}
+
+static void report_stalls(CpVerdicts *verdicts, const CpPair *pair, const CpChange *stalls,
+                          const Row *row)
+{
+    gboolean sure = row->verdict == CP_VERDICT_SLOWER;
+    const CpSharedSize *size = cp_launches_size(stalls->launches, row->shown);
+    g_autofree char *subject = g_strconcat(pair->title, ", ", row->sizes, NULL);
+    CpFinding *finding = cp_findings_add(
+        verdicts->outcome->findings, sure ? CP_SEVERITY_FAILURE : CP_SEVERITY_WARNING, "stalls",
+        subject, "%s: stalls; the mean time is %.2f times the median, against %.2f in BASE%s.",
+        subject, figure_of(size, CP_NEW), figure_of(size, CP_BASE),
+        sure ? "" : ", but the launches are too few to rule out chance");
+    set_facts(finding, pair, stalls, row);
+}
+
+void cp_verdicts_add_stalls(CpVerdicts *verdicts, const CpPair *pair, const CpChange *stalls)
+{
+    Row suspected = {.verdict = CP_VERDICT_UNSURE};
+    g_auto(CpSizeList) list = {0};
+    for (guint i = 0; i < stalls->count; i++) {
+        const CpSharedSize *size = cp_launches_size(stalls->launches, i);
+        gboolean suspect = stalls->verdicts[i] == CP_VERDICT_UNSURE &&
+                           size->lowest[CP_NEW] - size->highest[CP_BASE] > 2 * stalls->tolerance;
+        if (suspect && list.count == 0)
+            suspected = (Row){CP_VERDICT_UNSURE, NULL, i, i, i, stalls->shifts[i]};
+        suspected.last = suspect ? i : suspected.last;
+        cp_size_list_offer(&list, size->size_bytes, suspect);
+        if (stalls->verdicts[i] != CP_VERDICT_SLOWER ||
+            (i > 0 && stalls->verdicts[i - 1] == CP_VERDICT_SLOWER))
+            continue;
+        Row row = row_of_stretch(stalls, i, cp_change_stretch(stalls, i));
+        report_stalls(verdicts, pair, stalls, &row);
+        g_free(row.sizes);
+    }
+    suspected.sizes = cp_size_list_describe(&list);
+    if (suspected.sizes)
+        report_stalls(verdicts, pair, stalls, &suspected);
+    g_free(suspected.sizes);
+}

@@ -1,0 +1,20 @@
+/* The verdicts on the pairs of a comparison, as a table, as findings and as JSON. */
+#pragma once
+#include "analysis/change.h"
+#include "analysis/compare/match.h"
+#include "analysis/outcome.h"
+
+typedef struct {
+    CpOutcome *outcome;
+    CpTable *table; /* the caller hands these two to the outcome */
+    json_t *list;
+    guint sizes[CP_VERDICT_COUNT];
+    guint launches_needed;
+    double worst_doubt; /* the greatest shift among the sizes with too little data */
+} CpVerdicts;
+
+CpVerdicts cp_verdicts_start(CpOutcome *outcome);
+void cp_verdicts_add(CpVerdicts *verdicts, const CpPair *pair, const CpChange *times);
+
+/* Reports where the mean has drawn away from the median. */
+void cp_verdicts_add_stalls(CpVerdicts *verdicts, const CpPair *pair, const CpChange *stalls);
