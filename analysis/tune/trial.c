@@ -1,0 +1,99 @@
+#include "config.h"
+#include "analysis/tune/trial.h"
+
+#include "analysis/compare/compare.h"
+
+/* A testset's values are expanded as in a here-document. */
+static void set_variable(json_t *variables, const char *name, const char *value)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *c = *value ? value : "default"; *c; c++)
+        g_string_append_printf(text, "%s%c", strchr("\\$`", *c) ? "\\" : "", *c);
+    cp_json_set_text(variables, name, text->str);
+}
+
+static json_t *arguments_of(const CpCase *tuned, const CpLabels *common)
+{
+    static const char *const carried[][2] = {
+        {"dtype", "-d"},
+        {"op", "-o"},
+        {"placement", "--placement"},
+        {"param.budget", "--budget"},
+        {"param.precision", "--precision"},
+    };
+    json_t *arguments = json_object();
+    if (cp_case_size(tuned, 0) == 0) /* a barrier */
+        return arguments;
+    cp_json_set_integer(arguments, "-b", cp_case_size(tuned, 0));
+    cp_json_set_integer(arguments, "-e", cp_case_size(tuned, tuned->sizes->len - 1));
+    cp_json_set_integer(arguments, "-f", 2);
+    for (gsize i = 0; i < G_N_ELEMENTS(carried); i++)
+        cp_json_set_text(arguments, carried[i][1], cp_labels_get(common, carried[i][0]));
+    return arguments;
+}
+
+static void write_test(const CpCase *tuned, const CpFields *variables, FILE *out)
+{
+    g_autoptr(GArray) common = cp_series_common(tuned->series);
+    json_t *environment = json_object();
+    for (guint i = 0; i < common->len; i++)
+        if (g_str_has_prefix(cp_labels_at(common, i)->name, "env."))
+            set_variable(environment, cp_labels_at(common, i)->name + strlen("env."),
+                         cp_labels_at(common, i)->value);
+    for (guint i = 0; variables && i < variables->len; i++)
+        set_variable(environment, cp_fields_at(variables, i)->name,
+                     cp_fields_at(variables, i)->value);
+
+    json_auto_t *test = json_object();
+    cp_json_set_text(test, "benchmark", tuned->benchmark);
+    const CpRun *run = ((const CpSeries *)tuned->series->pdata[0])->runs->pdata[0];
+    cp_json_set_text(test, "library_name", run->backend);
+    if (run->nodes > 0 && run->ranks > 0 && run->ranks % run->nodes == 0) {
+        cp_json_set_integer(test, "nodes", run->nodes);
+        cp_json_set_integer(test, "ranks_per_node", run->ranks / run->nodes);
+    }
+    json_object_set_new(test, "labels",
+                        json_pack("{ss}", "variant", variables ? "tuned" : "default"));
+    json_object_set_new(test, "sweep_args", arguments_of(tuned, common));
+    json_object_set_new(test, "sweep_envs", environment);
+    fputs("  - ", out);
+    json_dumpf(test, out, 0);
+    fputc('\n', out);
+}
+
+void cp_trial_write_testset(const CpLibrary *library, const GPtrArray *cases,
+                            const CpFields *variables, FILE *out)
+{
+    gint64 nodes = 1;
+    for (guint i = 0; i < cases->len; i++) {
+        const CpSeries *series = ((const CpCase *)cases->pdata[i])->series->pdata[0];
+        nodes = MAX(nodes, cp_labels_integer(series->labels, "nodes", 1));
+    }
+    fprintf(out,
+            "# Written by commsperf tune, and run by commsperf tune --verify.\n"
+            "description: default against tuned\n"
+            "library_name: %s\n"
+            "testset_iterations: %d\n"
+            "sbatch: [\"--nodes=%" G_GINT64_FORMAT "\"]\n"
+            "test:\n",
+            library->name, CP_RECOMMENDED_LAUNCHES, nodes);
+    for (guint i = 0; i < cases->len; i++) {
+        write_test(cases->pdata[i], NULL, out);
+        write_test(cases->pdata[i], variables, out);
+    }
+}
+
+CpOutcome *cp_trial_judge(const CpResults *results, double tolerance_percent)
+{
+    g_autoptr(CpResults) plain = cp_results_new(), tuned = cp_results_new();
+    cp_compare_split(results, "param.variant", "tuned", plain, tuned);
+    CpOutcome *outcome =
+        cp_compare(plain, tuned, &(CpCompareOptions){.tolerance_percent = tolerance_percent});
+    outcome->title = "commsperf tune --verify: default (BASE) against tuned (NEW)";
+    if (json_integer_value(json_object_get(json_object_get(outcome->details, "sizes"), "faster")) ==
+        0)
+        cp_findings_add(outcome->findings, CP_SEVERITY_WARNING, "no_gain", "all",
+                        "The tuned runs are nowhere shown to be faster. A library ignores a file "
+                        "that it cannot read, so check that every node and container sees it.");
+    return outcome;
+}
