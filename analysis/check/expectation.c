@@ -18,7 +18,7 @@
  * in, because NCCL chooses the algorithm. */
 #define TIGHT_LIMIT 0.95
 #define MEMORY_LIMIT 0.90
-#define LOOSE_LIMIT 0.85
+#define LOOSE_LIMIT 0.80
 
 /* Just short of whole GiB, since tools round a size down to a multiple of the rank count. */
 #define GIB ((gint64)(0.99 * (1 << 30)))
