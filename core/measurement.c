@@ -62,15 +62,6 @@ const CpColumn *cp_column_find(const CpColumn *columns, const char *name)
     return NULL;
 }
 
-bool cp_column_is_empty(const CpColumn *column, const void *record)
-{
-    if (column->type == CP_COLUMN_TEXT)
-        return !CP_CELL_TEXT(record, column);
-    if (column->type == CP_COLUMN_INTEGER)
-        return CP_CELL_INTEGER(record, column) == CP_NO_INTEGER;
-    return isnan(CP_CELL_REAL(record, column));
-}
-
 void cp_column_clear(const CpColumn *column, void *record)
 {
     if (column->type == CP_COLUMN_TEXT)

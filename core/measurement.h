@@ -1,6 +1,7 @@
 /* One row of results, and the table of its columns, which every writer and reader walks.
  * An empty cell is NULL, CP_NO_INTEGER or NAN. */
 #pragma once
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -56,5 +57,13 @@ const CpColumn *cp_column_find(const CpColumn *columns, const char *name);
 #define CP_CELL_INTEGER(record, column) (*(int64_t *)((char *)(record) + (column)->offset))
 #define CP_CELL_REAL(record, column) (*(double *)((char *)(record) + (column)->offset))
 
-bool cp_column_is_empty(const CpColumn *column, const void *record);
+static inline bool cp_column_is_empty(const CpColumn *column, const void *record)
+{
+    if (column->type == CP_COLUMN_TEXT)
+        return !CP_CELL_TEXT(record, column);
+    if (column->type == CP_COLUMN_INTEGER)
+        return CP_CELL_INTEGER(record, column) == CP_NO_INTEGER;
+    return isnan(CP_CELL_REAL(record, column));
+}
+
 void cp_column_clear(const CpColumn *column, void *record);

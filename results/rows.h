@@ -13,6 +13,9 @@ void cp_rows_free(CpRows *rows);
  * program, and equal texts are equal pointers. */
 void cp_rows_add(CpRows *rows, const CpMeasurement *row);
 
+/* The same, and quicker, for a row whose texts came from rows. */
+void cp_rows_add_interned(CpRows *rows, const CpMeasurement *row);
+
 gsize cp_rows_count(const CpRows *rows);
 
 /* Valid until the next call on these rows. Fastest in order. */

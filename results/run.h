@@ -21,6 +21,7 @@ typedef struct {
      * hardware, transport, the command. */
     CpFields *fields;
     CpRows *rows;
+    guint64 salt; /* until there is an id: tells the run from another with the same content */
 } CpRun;
 
 extern const CpColumn cp_run_columns[]; /* all but status, fields and rows; ends with NULL name */
@@ -30,3 +31,17 @@ CpRun *cp_run_new(void);
 CpRun *cp_run_ref(CpRun *run);
 void cp_run_unref(CpRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpRun, cp_run_unref)
+
+/* Replaces one of a run's texts with a copy of `value`, which may be NULL. */
+void cp_run_set_text(char **cell, const char *value);
+
+/* Takes `status`, and with it `detail`, if it is worse news than the run's own. From best to worst:
+ * skipped, ok, truncated, timeout, failed, wrong. */
+void cp_run_worsen(CpRun *run, CpStatus status, const char *detail);
+
+/* Adds to `warnings`, unless it is there already. */
+void cp_run_warn(CpRun *run, const char *warning);
+
+/* Lets `change` edit each row. */
+void cp_run_change_rows(CpRun *run, void (*change)(CpMeasurement *row, gconstpointer data),
+                        gconstpointer data);
