@@ -16,3 +16,20 @@ const CpFlag *cp_inputs_flags(CpInputs *inputs);
  * Prints every problem itself, and returns the exit status so far: CP_EXIT_USAGE if there was no
  * input or one was unreadable (the rest are still read), CP_EXIT_FAILURE if the sink refused. */
 int cp_inputs_read(CpInputs *inputs, char *const *operands, const CpSink *sink);
+
+/* Whether --stop-on-error ended the last read early, so that nothing should be written. */
+gboolean cp_inputs_stopped(const CpInputs *inputs);
+
+/* For a command that takes its inputs one at a time. */
+typedef struct CpInput CpInput;
+struct CpInput {
+    const char *name; /* fit to be shown: without a password */
+    const char *path; /* NULL unless it is a regular file */
+    gboolean whole;   /* FALSE if some of it was unreadable, which has been said */
+};
+
+typedef gboolean CpInputVisitor(CpInput *input, gpointer data, GError **error);
+
+/* As cp_inputs_read. The visitor calls cp_input_feed, once, for an input that it wants. */
+int cp_inputs_visit(CpInputs *inputs, char *const *operands, CpInputVisitor *visit, gpointer data);
+gboolean cp_input_feed(CpInput *input, const CpSink *sink, GError **error);

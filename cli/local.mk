@@ -4,6 +4,7 @@ bin_commsperf_LDADD = $(TOOL_LINK)
 bin_commsperf_DEPENDENCIES = $(TOOL_INPUTS)
 bin_commsperf_SOURCES = \
 	cli/command.c cli/command.h \
-	cli/inputs.h \
+	cli/convert.c \
+	cli/inputs.c cli/inputs.h \
 	cli/main.c \
 	cli/outcome.c cli/outcome.h

@@ -10,7 +10,6 @@
 #pragma weak cp_cli_gen
 #pragma weak cp_cli_run
 #pragma weak cp_cli_list
-#pragma weak cp_cli_convert
 #pragma weak cp_cli_upload
 #pragma weak cp_cli_report
 #pragma weak cp_cli_compare

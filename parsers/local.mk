@@ -1,0 +1,23 @@
+noinst_LIBRARIES += parsers/libparsers.a
+TOOL_ARCHIVES += parsers/libparsers.a
+parsers_libparsers_a_CPPFLAGS = $(TOOLS_CPPFLAGS)
+parsers_libparsers_a_SOURCES = \
+	parsers/batch.c parsers/batch.h \
+	parsers/csv.c parsers/csv.h \
+	parsers/events.c parsers/events.h \
+	parsers/flat.c \
+	parsers/formats.c parsers/formats.h \
+	parsers/job.c \
+	parsers/json.c parsers/json.h \
+	parsers/members.c parsers/members.h \
+	parsers/nccl.c parsers/nccl.h \
+	parsers/reading.c parsers/reading.h \
+	parsers/record_file.c \
+	parsers/roster.c parsers/roster.h \
+	parsers/text.c parsers/text.h \
+	parsers/walk.c parsers/walk.h \
+	parsers/logs/commsperf.c \
+	parsers/logs/log.c parsers/logs/log.h \
+	parsers/logs/nccl_table.c parsers/logs/nccl_table.h \
+	parsers/logs/nccl_tests.c parsers/logs/nccl_tests.h \
+	parsers/logs/prefix.c parsers/logs/prefix.h

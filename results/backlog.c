@@ -105,7 +105,6 @@ static void pack_run(GString *body, const CpRun *run)
         else
             pack_word(body, (guint64)CP_CELL_INTEGER(run, column));
     }
-    pack_word(body, run->salt);
     pack_fields(body, run->fields);
 }
 
@@ -118,7 +117,6 @@ static CpRun *unpack_run(const char **at)
         else
             CP_CELL_INTEGER(run, column) = (gint64)unpack_word(at);
     }
-    run->salt = unpack_word(at);
     unpack_fields(at, run->fields);
     return run;
 }

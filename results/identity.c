@@ -103,7 +103,6 @@ static char *derive_id(CpSeen *seen, const CpRun *run, CpDigest content, guint64
 {
     gboolean anonymous = cp_run_is_short(run) && !run->hosts && !run->started;
     guint64 file = anonymous ? 0 : word_of(run->source ? run->source : "") + input;
-    cp_digest_word(&content, run->salt);
     CpIndexValue tally;
     cp_index_get(seen->index, content, &tally);
     guint64 number = tally.words[0] == file ? tally.words[1] : 0;

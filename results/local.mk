@@ -3,6 +3,7 @@ TOOL_ARCHIVES += results/libresults.a
 results_libresults_a_CPPFLAGS = $(TOOLS_CPPFLAGS)
 results_libresults_a_SOURCES = \
 	results/backlog.c results/backlog.h \
+	results/cells.c results/cells.h \
 	results/digest.h \
 	results/fields.c results/fields.h \
 	results/identity.c results/identity.h \

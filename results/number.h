@@ -13,5 +13,6 @@ char *cp_number_write_real(char *out, double value);
 gboolean cp_number_read_integer(const char *text, gint64 *value);
 gboolean cp_number_read_real(const char *text, double *value);
 
-/* Rounds a figure that we worked out to 9 digits, so that 0.293 ms is 293 us and not 292.99...97. */
+/* Rounds a figure that we worked out to 9 digits, so that 0.293 ms is 293 us and not 292.99...97.
+ */
 double cp_number_tidy(double value);

@@ -21,7 +21,6 @@ typedef struct {
      * hardware, transport, the command. */
     CpFields *fields;
     CpRows *rows;
-    guint64 salt; /* until there is an id: tells the run from another with the same content */
 } CpRun;
 
 extern const CpColumn cp_run_columns[]; /* all but status, fields and rows; ends with NULL name */

@@ -36,7 +36,8 @@ static void append_csv_text(GString *out, const char *text)
     gboolean guarded = cp_csv_needs_guard(text);
     gsize length = strlen(text);
     /* Quotes also tell an empty text from none, and keep a ; whole where that is the separator. */
-    gboolean quoted = !length || strpbrk(text, ",;\t\"\r\n") || *text == ' ' || text[length - 1] == ' ';
+    gboolean quoted =
+        !length || strpbrk(text, ",;\t\"\r\n") || *text == ' ' || text[length - 1] == ' ';
     if (quoted)
         g_string_append_c(out, '"');
     if (guarded)

@@ -1,0 +1,31 @@
+/* What the JSON formats share. */
+#pragma once
+#include <jansson.h>
+
+#include "parsers/reading.h"
+#include "parsers/text.h"
+#include "results/number.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+typedef struct {
+    char text[CP_NUMBER_ROOM + 1];
+} CpJsonDigits;
+
+/* A string, or a number or boolean written in `digits`. NULL for anything else. */
+const char *cp_json_text(const json_t *value, CpJsonDigits *digits);
+
+/* The string under `key`, or NULL. */
+const char *cp_json_string(const json_t *object, const char *key);
+
+/* Whether the file starts with an object whose first line has `key`. */
+gboolean cp_json_first_line_has(const char *head, const char *key);
+
+/* The object on the next line that is not blank, or NULL at the end. A line that holds none is
+ * named, as a fault unless it is the last and was cut short, and *lost becomes TRUE. */
+json_t *cp_json_next_line(CpText *text, CpReading *reading, gboolean *lost);
+
+/* Visits each object that starts a line, passing over the text between them. One that breaks off
+ * is closed after its last whole value that lies no deeper than `depth`, and is not `whole`. */
+typedef void CpJsonVisitor(const json_t *document, gboolean whole, CpReading *reading);
+void cp_json_each_document(CpText *text, CpReading *reading, int depth, CpJsonVisitor *visit);

@@ -1,0 +1,56 @@
+/* Logs: what benchmarks print, amid what launchers and users add. One log may hold many runs of
+ * several tools. log.c deals with the additions, and a dialect with one tool's own lines. */
+#pragma once
+#include "parsers/reading.h"
+#include "parsers/roster.h"
+#include "parsers/text.h"
+
+typedef struct CpDialect CpDialect;
+
+/* The output of one process. Launchers that label their lines may interleave several. */
+typedef struct {
+    CpReading *reading;
+    const CpText *text;
+    gpointer state; /* the dialect's: zeroed when its turn comes, and kept from run to run */
+
+    /* NULL between runs. A run starts as ok, and becomes truncated unless `ended` is set. */
+    CpRun *run;
+    CpRoster *roster;
+    gboolean ended;
+    char *trouble; /* the launcher's first complaint */
+
+    /* Private. */
+    const CpDialect *dialect;
+    CpStatus trouble_status;
+    gboolean trouble_came_late;
+} CpLog;
+
+struct CpDialect {
+    gsize state_bytes;
+    /* If the line is one with which this tool's output can start: where the tool's text begins. */
+    const char *(*find_start)(const char *line);
+    /* Optional: whether the line, printed by any rank, reports a failure of this tool. */
+    gboolean (*reports_failure)(const char *line);
+    /* Optional: whether a line that starts another tool's output is this one's imitation. */
+    gboolean (*imitates)(CpLog *log, const char *line);
+    /* Each line of its turn, without prefix and leading blanks. */
+    void (*take)(CpLog *log, char *line);
+    /* Optional: the last look at a run. */
+    void (*close)(CpLog *log);
+};
+
+/* Closes the run before it. */
+CpRun *cp_log_begin_run(CpLog *log, const char *tool, const char *backend);
+void cp_log_close_run(CpLog *log);
+
+/* Names a row that is left out, on stderr and in the run's warnings. */
+void cp_log_drop_row(CpLog *log, guint64 line, const char *cause);
+
+/* Whether the current line has its ending. Without one, its last number may lack digits. */
+gboolean cp_log_line_is_whole(const CpLog *log);
+
+/* Where `marker` is in `line`, or the '#' before it. NULL if it is absent. */
+const char *cp_log_find(const char *line, const char *marker);
+
+/* Sets a field of the run to the word after `marker`, if that is in `line`. */
+gboolean cp_log_take_fact(CpLog *log, const char *line, const char *marker, const char *field);

@@ -1,0 +1,84 @@
+#include "config.h"
+#include "parsers/reading.h"
+
+enum { MOST_MESSAGES = 1000 };
+
+static void name_source(const CpReading *reading, CpRun *run)
+{
+    if (!run->source)
+        run->source = g_strdup(reading->path);
+}
+
+void cp_reading_add_run(CpReading *reading, CpRun *run)
+{
+    name_source(reading, run);
+    cp_backlog_add_run(reading->backlog, run);
+}
+
+static void store_part(CpReading *reading)
+{
+    if (!reading->part)
+        return;
+    CpDigest key = reading->part_key;
+    cp_digest_word(&key, (guintptr)reading); /* other files share the backlog */
+    name_source(reading, reading->part);
+    cp_backlog_add_part(reading->backlog, key, reading->part);
+    g_clear_pointer(&reading->part, cp_run_unref);
+}
+
+CpRun *cp_reading_part(CpReading *reading, CpDigest key, gboolean *fresh)
+{
+    *fresh = !reading->part || memcmp(&key, &reading->part_key, sizeof key) != 0;
+    if (*fresh) {
+        store_part(reading);
+        reading->part = cp_run_new();
+        reading->part->status = CP_STATUS_SKIPPED;
+        reading->part_key = key;
+    }
+    return reading->part;
+}
+
+G_GNUC_PRINTF(3, 0)
+static void say(CpReading *reading, guint64 line, const char *format, va_list arguments)
+{
+    if (!reading->messages)
+        reading->messages = g_ptr_array_new_with_free_func(g_free);
+    if (line && reading->messages->len >= MOST_MESSAGES) {
+        reading->unsaid++;
+        return;
+    }
+    GString *message = g_string_new(reading->path);
+    if (line)
+        g_string_append_printf(message, ":%" G_GUINT64_FORMAT, line);
+    g_string_append_vprintf(g_string_append(message, ": "), format, arguments);
+    /* A file's text must not drive the terminal. */
+    for (char *c = message->str; *c; c++)
+        *c = g_ascii_iscntrl(*c) ? ' ' : *c;
+    g_ptr_array_add(reading->messages, g_string_free(message, FALSE));
+}
+
+void cp_reading_note(CpReading *reading, guint64 line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(reading, line, format, arguments);
+    va_end(arguments);
+}
+
+void cp_reading_fail(CpReading *reading, guint64 line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(reading, line, format, arguments);
+    va_end(arguments);
+    reading->unreadable = TRUE;
+}
+
+void cp_reading_finish(CpReading *reading)
+{
+    store_part(reading);
+    if (reading->unsaid)
+        cp_reading_note(reading, 0, "%" G_GUINT64_FORMAT " later lines have faults too",
+                        reading->unsaid);
+    reading->unsaid = 0;
+}

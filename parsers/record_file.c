@@ -1,0 +1,64 @@
+/* What a benchmark's --record writes. */
+#include "config.h"
+
+#include "parsers/events.h"
+#include "parsers/formats.h"
+#include "parsers/json.h"
+
+static gboolean recognise(const char *head, G_GNUC_UNUSED gsize length)
+{
+    return cp_json_first_line_has(head, "record") &&
+           (cp_json_first_line_has(head, "begin") || cp_json_first_line_has(head, "end"));
+}
+
+static void apply(CpEvents *events, CpRun *run, json_t *object, CpReading *reading, guint64 line)
+{
+    g_autofree CpWord *words = g_new(CpWord, json_object_size(object));
+    g_autofree CpJsonDigits *digits = g_new(CpJsonDigits, json_object_size(object));
+    gsize count = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        words[count] = (CpWord){key, cp_json_text(value, &digits[count])};
+        count++;
+    }
+    cp_events_apply(events, run, cp_json_string(object, "record"), words, count, reading, line);
+}
+
+static void hand_on(CpEvents *events, CpRun *run, CpReading *reading)
+{
+    if (!run)
+        return;
+    if (!events->ended)
+        cp_run_worsen(run, CP_STATUS_TRUNCATED, "its output stops before its end");
+    cp_events_close(events, run);
+    cp_reading_add_run(reading, run);
+    cp_run_unref(run);
+}
+
+static void read_records(CpText *text, CpReading *reading)
+{
+    CpEvents events = {0};
+    CpRun *run = NULL;
+    gboolean lost = FALSE;
+    for (json_t *object; (object = cp_json_next_line(text, reading, &lost)); json_decref(object)) {
+        const char *kind = cp_json_string(object, "record");
+        if (!kind)
+            continue;
+        /* Rows after an end belong to a run whose first line was lost. */
+        if (!run || strcmp(kind, "begin") == 0 || (events.ended && strcmp(kind, "row") == 0)) {
+            hand_on(&events, run, reading);
+            lost = strcmp(kind, "begin") != 0 && strcmp(kind, "end") != 0;
+            run = cp_run_new();
+            run->status = CP_STATUS_OK;
+            run->tool = g_strdup("commsperf");
+        }
+        if (lost && !events.ended)
+            cp_run_worsen(run, CP_STATUS_TRUNCATED, "some of its output is garbled");
+        apply(&events, run, object, reading, text->line);
+    }
+    hand_on(&events, run, reading);
+}
+
+const CpFormat cp_format_record_file = {recognise, .read = read_records};
