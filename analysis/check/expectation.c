@@ -136,6 +136,7 @@ static CpExpectation within_a_node(const CpHardware *hardware, const Shape *shap
     CpExpectation expectation =
         expect(CP_PART_NVLINK, "NVLink", hardware->nvlink_gb_s * NVLINK_RING_SHARE,
                loads_a_ring(shape->kind) ? TIGHT_LIMIT : LOOSE_LIMIT);
+    expectation.rated_gb_s = hardware->nvlink_gb_s;
     if (shape->nvls_reduces) {
         expectation =
             expect(CP_PART_NVLINK, "NVLS", hardware->nvlink_gb_s * NVLS_SHARE, TIGHT_LIMIT);
@@ -179,6 +180,7 @@ static CpExpectation across_nodes(const CpHardware *hardware, const Shape *shape
                                                      : "ring";
     CpExpectation expectation =
         expect(CP_PART_NETWORK, basis, busbw, WHOLE_NETWORK_SHARE * wire / busbw);
+    expectation.rated_gb_s = wire;
     expectation.ceiling_gb_s = 1.03 * wire;
     expectation.proves = TRUE;
     return expectation;
@@ -194,7 +196,7 @@ static CpExpectation of_a_copy(const CpHardware *hardware, const CpLabels *label
     CpExpectation expectation =
         expect(CP_PART_MEMORY, "HBM", hardware->hbm_gb_s * HBM_SHARE, MEMORY_LIMIT);
     expectation.settled_size = GIB;
-    expectation.ceiling_gb_s = hardware->hbm_gb_s;
+    expectation.rated_gb_s = expectation.ceiling_gb_s = hardware->hbm_gb_s;
     expectation.proves = TRUE;
     return expectation;
 }

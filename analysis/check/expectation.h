@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     double busbw_gb_s; /* NAN if there is no expectation */
     double limit_gb_s;
+    double rated_gb_s;   /* the nominal rate that bounds the figure; 0 where none does */
     double ceiling_gb_s; /* more than this cannot have gone through the part; may be INFINITY */
     gint64 min_size;     /* smaller sizes say nothing */
     gint64 settled_size; /* smaller sizes may be under the limit on healthy hardware */
