@@ -3,8 +3,11 @@ bin_commsperf_CPPFLAGS = $(TOOLS_CPPFLAGS)
 bin_commsperf_LDADD = $(TOOL_LINK)
 bin_commsperf_DEPENDENCIES = $(TOOL_INPUTS)
 bin_commsperf_SOURCES = \
+	cli/check.c \
 	cli/command.c cli/command.h \
+	cli/compare.c \
 	cli/convert.c \
 	cli/inputs.c cli/inputs.h \
 	cli/main.c \
-	cli/outcome.c cli/outcome.h
+	cli/outcome.c cli/outcome.h \
+	cli/tune.c

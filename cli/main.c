@@ -12,10 +12,7 @@
 #pragma weak cp_cli_list
 #pragma weak cp_cli_upload
 #pragma weak cp_cli_report
-#pragma weak cp_cli_compare
-#pragma weak cp_cli_check
 #pragma weak cp_cli_diagnose
-#pragma weak cp_cli_tune
 #pragma weak cp_cli_trace
 #pragma weak cp_cli_replay
 #pragma weak cp_cli_stat
