@@ -49,3 +49,14 @@ char *cp_run_describe_ending(const CpRun *run)
         g_string_append_printf(text, ": %s", run->detail);
     return g_string_free(text, FALSE);
 }
+
+void cp_runs_report_warnings(const GPtrArray *runs, const char *who, CpFindings *findings)
+{
+    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < runs->len; i++) {
+        const CpRun *run = runs->pdata[i];
+        if (run->warnings && g_hash_table_add(said, run->warnings))
+            cp_findings_add(findings, CP_SEVERITY_WARNING, "run_warning", run->benchmark,
+                            "%s warned: %s.", who, run->warnings);
+    }
+}

@@ -1,5 +1,6 @@
 /* What every analysis asks about a run. */
 #pragma once
+#include "analysis/finding.h"
 #include "analysis/labels.h"
 
 /* The run's status, but CP_STATUS_WRONG for an ok run with a wrong value in any row. */
@@ -16,3 +17,6 @@ GPtrArray *cp_runs_ok(const GPtrArray *runs);
 
 /* "allreduce, 2 nodes, 16 ranks, n[1-2] (old.log) timed out: DETAIL". The caller frees it. */
 char *cp_run_describe_ending(const CpRun *run);
+
+/* Adds "WHO warned: ..." for each warning once, however many runs have it. */
+void cp_runs_report_warnings(const GPtrArray *runs, const char *who, CpFindings *findings);

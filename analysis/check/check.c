@@ -67,9 +67,6 @@ static void enter_run(Check *check, const CpRun *run)
         cp_findings_add(findings, CP_SEVERITY_FAILURE, "transport", run->benchmark,
                         "%s, but over TCP sockets instead of the NICs' RDMA.", ending);
         cp_host_book_mark(check->book, run->hosts, CP_PART_NETWORK, CP_CHECK_FAIL, NULL);
-    } else if (run->warnings) {
-        cp_findings_add(findings, CP_SEVERITY_WARNING, "run_warning", run->benchmark,
-                        "%s, but: %s.", ending, run->warnings);
     }
 }
 
@@ -257,11 +254,12 @@ static void judge_results(Check *check, const CpResults *results)
     check->varying = NULL;
     report_idle_limits(check);
     if (cp_table_rows(check->judged) == 0 && series->len > 0)
-        cp_findings_add(check->outcome->findings, CP_SEVERITY_FAILURE, "no_expectation",
-                        check->hardware->system,
-                        "System %s has no expectation for any of these results. Its 'hardware:' "
-                        "and 'limits:' give them; see docs/check.md.",
-                        check->hardware->system);
+        cp_findings_add(
+            check->outcome->findings, CP_SEVERITY_FAILURE, "no_expectation",
+            check->hardware->system,
+            "System %s has no expectation for any of these results; the table says why. "
+            "Its 'hardware:' and 'limits:' give expectations.",
+            check->hardware->system);
 }
 
 CpOutcome *cp_check(const CpResults *results, const CpHardware *hardware,
@@ -289,6 +287,7 @@ CpOutcome *cp_check(const CpResults *results, const CpHardware *hardware,
         cp_host_book_enter(book, ((const CpNode *)results->nodes->pdata[i])->host);
     for (guint i = 0; i < results->runs->len; i++)
         enter_run(&check, results->runs->pdata[i]);
+    cp_runs_report_warnings(results->runs, "A run", check.outcome->findings);
     judge_results(&check, results);
 
     json_object_set_new(check.outcome->details, "results", check.figures);

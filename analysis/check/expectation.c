@@ -72,7 +72,7 @@ static gboolean is_held_back(const CpLabels *labels)
 
 static gboolean nvls_can_reduce(const CpLabels *labels)
 {
-    static const char *const types[] = {"float", "half", "bfloat16", NULL};
+    static const char *const types[] = {"float", "double", "half", "bfloat16", NULL};
     const char *dtype = cp_labels_get(labels, "dtype"), *op = cp_labels_get(labels, "op");
     return !is_text(cp_labels_variable(labels, "NCCL_NVLS_ENABLE"), "0") &&
            (!dtype || g_strv_contains(types, dtype)) && (!op || is_text(op, "sum"));

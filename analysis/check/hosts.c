@@ -216,7 +216,8 @@ static void itemize(const CpHostBook *book, const Host *host, CpOutcome *outcome
     json_array_append(list, item->facts);
 }
 
-static void report_untested(const CpHostBook *book, CpPart part, CpOutcome *outcome)
+/* Returns whether the part is untested on some host. */
+static gboolean report_untested(const CpHostBook *book, CpPart part, CpOutcome *outcome)
 {
     g_autoptr(GPtrArray) lacking = g_ptr_array_new();
     for (guint i = 0; i < book->hosts->len; i++)
@@ -224,12 +225,13 @@ static void report_untested(const CpHostBook *book, CpPart part, CpOutcome *outc
             g_ptr_array_add(lacking, book->hosts->pdata[i]);
     gboolean described = is_described(book->hardware, part);
     if (lacking->len == 0 || (!described && !book->required[part]))
-        return;
+        return FALSE;
     g_autofree char *list = compress(lacking);
     cp_findings_add(outcome->findings,
                     book->required[part] ? CP_SEVERITY_FAILURE : CP_SEVERITY_WARNING, "untested",
                     cp_part_names[part], "%s is untested on %s: %s.", cp_part_names[part], list,
                     described ? remedies[part] : "the system does not describe it");
+    return TRUE;
 }
 
 void cp_host_book_conclude(CpHostBook *book, CpOutcome *outcome)
@@ -246,15 +248,20 @@ void cp_host_book_conclude(CpHostBook *book, CpOutcome *outcome)
         itemize(book, book->hosts->pdata[i], outcome, list);
     }
     json_object_set_new(outcome->details, "hosts", list);
+    g_autoptr(GString) untested = g_string_new(NULL);
     for (CpPart part = 0; part < CP_PART_COUNT; part++)
-        report_untested(book, part, outcome);
+        if (report_untested(book, part, outcome))
+            g_string_append_printf(
+                untested, "%s%s",
+                untested->len ? ", " : " Not tested everywhere: ", cp_part_names[part]);
     if (!cp_findings_have_failure(outcome->findings) &&
         (counts[CP_CHECK_PASS] == 0 || counts[CP_CHECK_PASS] < book->hosts->len))
         cp_findings_add(
             outcome->findings, CP_SEVERITY_FAILURE, "too_little_data", book->hardware->system,
             "Too little data: no result with an expectation shows the hosts to be sound.");
     outcome->summary =
-        g_strdup_printf("%s. Hosts: %u pass, %u fail, %u untested.",
+        g_strdup_printf("%s. Hosts: %u pass, %u fail, %u untested.%s%s",
                         cp_findings_have_failure(outcome->findings) ? "NOT ACCEPTED" : "Accepted",
-                        counts[CP_CHECK_PASS], counts[CP_CHECK_FAIL], counts[CP_CHECK_UNTESTED]);
+                        counts[CP_CHECK_PASS], counts[CP_CHECK_FAIL], counts[CP_CHECK_UNTESTED],
+                        untested->str, untested->len ? "." : "");
 }

@@ -73,7 +73,7 @@ static void report_failures(const GPtrArray *base_runs, const GPtrArray *new_run
         const CpRun *run = new_runs->pdata[i];
         if (!cp_status_is_failure(cp_run_verdict(run)))
             continue;
-        if (endings_of(in_base, run) == FAILED)
+        if (endings_of(in_base, run) == FAILED && cp_run_verdict(run) != CP_STATUS_WRONG)
             report(findings, CP_SEVERITY_WARNING, "still_failing", "NEW", run,
                    "; it never passed in BASE either");
         else
@@ -88,18 +88,6 @@ static void report_failures(const GPtrArray *base_runs, const GPtrArray *new_run
         if (status == CP_STATUS_OK && !has_figures(run) && endings_of(in_new, run) == 0)
             report(findings, allow_missing ? CP_SEVERITY_WARNING : CP_SEVERITY_FAILURE, "missing",
                    "BASE", run, ", and is missing in NEW");
-    }
-}
-
-/* Says each warning once, however many runs have it. */
-static void report_warnings(const GPtrArray *runs, const char *side, CpFindings *findings)
-{
-    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < runs->len; i++) {
-        const CpRun *run = runs->pdata[i];
-        if (run->warnings && g_hash_table_add(said, run->warnings))
-            cp_findings_add(findings, CP_SEVERITY_WARNING, "run_warning", run->benchmark,
-                            "A run in %s warned: %s.", side, run->warnings);
     }
 }
 
@@ -126,6 +114,6 @@ void cp_compare_endings(const GPtrArray *base_runs, const GPtrArray *new_runs,
 {
     report_failures(base_runs, new_runs, allow_missing, findings);
     report_shared_runs(base_runs, new_runs, findings);
-    report_warnings(base_runs, "BASE", findings);
-    report_warnings(new_runs, "NEW", findings);
+    cp_runs_report_warnings(base_runs, "A run in BASE", findings);
+    cp_runs_report_warnings(new_runs, "A run in NEW", findings);
 }

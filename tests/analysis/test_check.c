@@ -162,7 +162,8 @@ START_TEST(a_host_that_was_asked_for_and_never_ran_is_untested)
 {
     add(TWO_NODES RING, 370);
     g_autoptr(CpOutcome) outcome = check_with("h100", &(CpCheckOptions){.hosts = "n[1-3]"});
-    ck_assert_str_eq(outcome->summary, "NOT ACCEPTED. Hosts: 2 pass, 0 fail, 1 untested.");
+    ck_assert_str_eq(outcome->summary, "NOT ACCEPTED. Hosts: 2 pass, 0 fail, 1 untested. Not "
+                                       "tested everywhere: nvlink, network, memory.");
 }
 END_TEST
 
