@@ -354,9 +354,8 @@ int cp_output_end(CpOutput *output, CpStatus status, const char *detail)
                                                                        : CP_EXIT_OK;
 }
 
-void cp_output_break_off(CpOutput *output, CpStatus status, const char *detail)
+void cp_output_take_over(CpOutput *output)
 {
-    complain(detail);
     const CpOutputOptions *options = output->options;
     pthread_mutex_lock(&output->lock);
     if (!output->log) {
@@ -366,5 +365,11 @@ void cp_output_break_off(CpOutput *output, CpStatus status, const char *detail)
         output->record = options->record_path ? open_file(options->record_path, 0, NULL) : NULL;
     }
     pthread_mutex_unlock(&output->lock);
+}
+
+void cp_output_break_off(CpOutput *output, CpStatus status, const char *detail)
+{
+    complain(detail);
+    cp_output_take_over(output);
     write_end(output, status, detail);
 }

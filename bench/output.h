@@ -62,5 +62,8 @@ void cp_output_print(CpOutput *output, const char *format, ...)
  * any error in writing, which fails the run. */
 int cp_output_end(CpOutput *output, CpStatus status, const char *detail);
 
+/* Lets a process other than the leader write, for its last words. */
+void cp_output_take_over(CpOutput *output);
+
 /* Ends the run from any process and thread, when the leader may be unable to. */
 void cp_output_break_off(CpOutput *output, CpStatus status, const char *detail);
