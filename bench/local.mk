@@ -6,3 +6,8 @@ bench_libmeasure_a_SOURCES = \
 	bench/output.c bench/output.h \
 	bench/sampler.c bench/sampler.h \
 	bench/words.c bench/words.h
+
+if HAVE_MPI
+include bench/ranks/local.mk
+include bench/collective/local.mk
+endif

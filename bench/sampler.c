@@ -122,7 +122,8 @@ static bool look(const Sampler *sampler, const CpSamples *samples, Progress *pro
     CpMeasurement row = cp_measurement_empty();
     if (!cp_samples_describe(samples->agreed_us, samples->count, sampler->sampling, &row))
         return false;
-    progress->precise = row.converged == 1 && sampler->sampling->precision_percent > 0;
+    progress->precise = row.converged == 1 && sampler->sampling->precision_percent > 0 &&
+                        !sampler->sampling->spend_budget;
     return true;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     double precision_percent; /* the half-width of the interval at which a point stops */
     double batch_s;           /* make it 100 times what starting and ending a batch costs */
     double budget_s;          /* for one point; 0 is a few dozen batches */
+    bool spend_budget;        /* all of it, however precise the point is */
     int64_t iterations;       /* unless CP_SAMPLING_AUTO: one batch of exactly so many */
     int64_t warmups;          /* unless CP_SAMPLING_AUTO: exactly so many untimed iterations */
     /* Points quicker than this run untimed before each batch, since the points in between have

@@ -22,12 +22,8 @@ static bool is_plain(const char *value)
     return *value && strcmp(value, "-") != 0;
 }
 
-static void put_value(FILE *out, const char *value, int width)
+void cp_words_put_json(FILE *out, const char *value, int width)
 {
-    if (is_plain(value)) {
-        fprintf(out, "%*s", width, value);
-        return;
-    }
     /* The string is cut out of a JSON line that has nothing else in it. */
     static const char before[] = "{\"\":";
     size_t capacity = sizeof before + 6 * strlen(value) + 3;
@@ -38,6 +34,14 @@ static void put_value(FILE *out, const char *value, int width)
     }
     fprintf(out, "%*s", width, json.buffer ? json.buffer + strlen(before) : "-");
     free(json.buffer);
+}
+
+static void put_value(FILE *out, const char *value, int width)
+{
+    if (is_plain(value))
+        fprintf(out, "%*s", width, value);
+    else
+        cp_words_put_json(out, value, width);
 }
 
 void cp_words_put(FILE *out, const char *key, const char *value)

@@ -4,6 +4,9 @@
 
 #include "core/measurement.h"
 
+/* As a JSON string, padded on the left to `width`. */
+void cp_words_put_json(FILE *out, const char *value, int width);
+
 /* " key=value"; nothing if `value` is NULL. */
 void cp_words_put(FILE *out, const char *key, const char *value);
 

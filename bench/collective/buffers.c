@@ -1,0 +1,139 @@
+#include "config.h"
+#include "bench/collective/buffers.h"
+
+#include <stdlib.h>
+
+#include "bench/collective/sweep.h"
+
+enum {
+    WIDEST_ELEMENT = 8,
+    PAGE_BYTES = 4096,    /* what NCCL's windows must be a multiple of */
+    ORDINARY_BYTE = 0x3c, /* makes a normal number of every type: zeros and denormals run apart */
+};
+
+/* A size's send and receive bytes are never above the size, whatever the type. */
+static CpBuffers needs_of(const CpBench *bench, int64_t bytes)
+{
+    CpShape shape = cp_shape_of(bench, bytes, CP_UINT8, bench->ranks);
+    bool in_place = cp_sweep_has_placement(bench, true);
+    if (bench->on_nccl || bench->operation->uneven)
+        return (CpBuffers){.send.bytes = bytes, .receive.bytes = bytes};
+    bool sends_apart = cp_sweep_has_placement(bench, false) || cp_sweep_is_staged(bench);
+    return (CpBuffers){.send.bytes = sends_apart ? shape.send_bytes : 0,
+                       .receive.bytes = in_place ? shape.bytes : shape.receive_bytes};
+}
+
+static int64_t find_largest_size(const CpBench *bench, int64_t room)
+{
+    /* MPI allocates too: up to two more buffers inside a reduction, and one inside the others. */
+    int hidden = bench->on_nccl ? 0 : bench->operation->reduces ? 2 : 1;
+    int64_t largest = -1;
+    for (int64_t bytes = bench->options->min_bytes; bytes >= 0 && bytes <= room;
+         bytes = cp_options_next_size(bench->options, bytes)) {
+        CpBuffers needs = needs_of(bench, bytes);
+        if (needs.send.bytes + needs.receive.bytes + hidden * bytes <= room)
+            largest = bytes;
+    }
+    PMPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_INT64_T, MPI_MIN, MPI_COMM_WORLD);
+    return largest;
+}
+
+#ifdef HAVE_NCCL
+static bool change_registration(const CpComm *comm, CpBuffer *buffer, int64_t kind,
+                                bool registering, CpError *error)
+{
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 27, 0)
+    if (kind == 2 && registering)
+        return CP_NCCL(ncclCommWindowRegister(comm->nccl, buffer->start, (size_t)buffer->bytes,
+                                              (ncclWindow_t *)&buffer->registration,
+                                              NCCL_WIN_COLL_SYMMETRIC),
+                       error);
+    if (kind == 2)
+        return CP_NCCL(ncclCommWindowDeregister(comm->nccl, buffer->registration), error);
+#endif
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 19, 0)
+    if (kind == 1 && registering)
+        return CP_NCCL(ncclCommRegister(comm->nccl, buffer->start, (size_t)buffer->bytes,
+                                        &buffer->registration),
+                       error);
+    if (kind == 1)
+        return CP_NCCL(ncclCommDeregister(comm->nccl, buffer->registration), error);
+#endif
+    (void)comm, (void)buffer, (void)kind, (void)registering, (void)error;
+    return true;
+}
+#endif
+
+static void change_registrations(const CpBench *bench, bool registering)
+{
+#ifdef HAVE_NCCL
+    int64_t kind = bench->options->registration;
+    CpError error;
+    /* Making a window is a collective. */
+    bool grouped = kind && registering, ok = !grouped || cp_comm_group_start(bench->comms, &error);
+    for (int i = 0; ok && i < bench->local_ranks; i++) {
+        const CpComm *comm = &bench->comms[i];
+        ok = change_registration(comm, &bench->buffers[i].send, kind, registering, &error) &&
+             change_registration(comm, &bench->buffers[i].receive, kind, registering, &error);
+    }
+    cp_bench_require(bench, ok && (!grouped || cp_comm_group_end(bench->comms, &error)), &error);
+#endif
+    (void)bench, (void)registering;
+}
+
+static bool allocate(const CpBench *bench, CpComm *comm, CpBuffer *buffer, CpError *error)
+{
+    int64_t bytes = buffer->bytes + bench->options->unalign * WIDEST_ELEMENT;
+    buffer->bytes = bytes > 0 ? (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES : PAGE_BYTES;
+    return cp_comm_allocate(comm, buffer->bytes, &buffer->start, error);
+}
+
+void cp_buffers_allocate(CpBench *bench)
+{
+    cp_watchdog_slow_step("allocating buffers");
+    CpError error;
+    int64_t room;
+    cp_bench_require(
+        bench, cp_backend_room(bench->launch->backend, &bench->launch->session, &room, &error),
+        &error);
+    bench->largest_bytes = find_largest_size(bench, room);
+    bench->buffers = cp_session_allocate((size_t)bench->local_ranks, sizeof *bench->buffers);
+    for (int i = 0; i < bench->local_ranks; i++) {
+        CpBuffers *buffers = &bench->buffers[i];
+        *buffers = needs_of(bench, bench->largest_bytes > 0 ? bench->largest_bytes : 0);
+        cp_bench_require(bench,
+                         allocate(bench, &bench->comms[i], &buffers->send, &error) &&
+                             allocate(bench, &bench->comms[i], &buffers->receive, &error),
+                         &error);
+    }
+    change_registrations(bench, true);
+    cp_buffers_reset(bench);
+}
+
+void cp_buffers_reset(const CpBench *bench)
+{
+    cp_watchdog_slow_step("filling buffers");
+    for (int i = 0; i < bench->local_ranks; i++) {
+        CpError error;
+        CpDevice *device = bench->comms[i].device;
+        const CpBuffer *send = &bench->buffers[i].send, *receive = &bench->buffers[i].receive;
+        cp_bench_require(
+            bench,
+            device->ops->set(device, send->start, ORDINARY_BYTE, send->bytes, &error) &&
+                device->ops->set(device, receive->start, ORDINARY_BYTE, receive->bytes, &error) &&
+                device->ops->wait(device, &error),
+            &error);
+    }
+    PMPI_Barrier(MPI_COMM_WORLD);
+}
+
+void cp_buffers_release(CpBench *bench)
+{
+    cp_watchdog_slow_step("freeing buffers");
+    change_registrations(bench, false);
+    for (int i = 0; i < bench->local_ranks; i++) {
+        cp_comm_release(&bench->comms[i], bench->buffers[i].send.start);
+        cp_comm_release(&bench->comms[i], bench->buffers[i].receive.start);
+    }
+    free(bench->buffers);
+}

@@ -1,0 +1,52 @@
+#include "config.h"
+#include "bench/collective/groups.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static CpGroup gather_members(const CpSession *session, CpSplit split, int colour, bool *taken)
+{
+    CpGroup group = {0};
+    snprintf(group.name, sizeof group.name, "%d", colour);
+    bool *members = cp_session_allocate((size_t)session->processes, sizeof *members);
+    for (int i = 0; i < session->processes; i++) {
+        members[i] = cp_split_colour(split, i) == colour;
+        group.processes += members[i];
+        taken[i] |= members[i];
+    }
+    if (session->process == 0)
+        group.hosts = cp_session_hosts(session, members);
+    free(members);
+    return group;
+}
+
+void cp_groups_form(CpGroups *groups, const CpSession *session, CpSplit split)
+{
+    size_t processes = (size_t)session->processes;
+    *groups = (CpGroups){.all = cp_session_allocate(processes, sizeof(CpGroup)),
+                         .own_colour = cp_split_colour(split, session->process)};
+    bool *taken = cp_session_allocate(processes, sizeof *taken), is_head = false;
+    for (int i = 0; i < session->processes; i++) {
+        if (taken[i])
+            continue;
+        is_head |= i == session->process;
+        CpGroup group = gather_members(session, split, cp_split_colour(split, i), taken);
+        groups->all[groups->count++] = group;
+        if (group.processes > groups->most_processes)
+            groups->most_processes = group.processes;
+    }
+    free(taken);
+    PMPI_Comm_split(MPI_COMM_WORLD, groups->own_colour, 0, &groups->own);
+    PMPI_Comm_size(groups->own, &groups->own_processes);
+    PMPI_Comm_split(MPI_COMM_WORLD, is_head ? 0 : MPI_UNDEFINED, 0, &groups->heads);
+}
+
+void cp_groups_clear(CpGroups *groups)
+{
+    for (int i = 0; i < groups->count; i++)
+        free(groups->all[i].hosts);
+    free(groups->all);
+    PMPI_Comm_free(&groups->own);
+    if (groups->heads != MPI_COMM_NULL)
+        PMPI_Comm_free(&groups->heads);
+}
