@@ -10,4 +10,5 @@ bin_commsperf_SOURCES = \
 	cli/inputs.c cli/inputs.h \
 	cli/main.c \
 	cli/outcome.c cli/outcome.h \
+	cli/report.c \
 	cli/tune.c

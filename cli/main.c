@@ -11,7 +11,6 @@
 #pragma weak cp_cli_run
 #pragma weak cp_cli_list
 #pragma weak cp_cli_upload
-#pragma weak cp_cli_report
 #pragma weak cp_cli_diagnose
 #pragma weak cp_cli_trace
 #pragma weak cp_cli_replay

@@ -13,7 +13,8 @@ typedef enum {
     CP_SCALE_DATE,    /* seconds since 1970, labelled in UTC */
 } CpScale;
 
-/* An axis spans its data, and `min` to `max` too if they differ. A linear y axis includes 0. */
+/* An axis spans its data, and `min` to `max` too if they differ. A linear y axis starts at 0
+ * unless `min` is above that. */
 typedef struct {
     const char *label; /* "Bus bandwidth" */
     const char *unit;  /* "GB/s", or NULL */
@@ -68,6 +69,8 @@ typedef enum { CP_CHART_LINES, CP_CHART_BARS, CP_CHART_HEAT } CpChartKind;
 
 /* As many curves as a legend holds; split a chart that has more. */
 enum { CP_CHART_MAX_CURVES = 32 };
+/* A curve with more points than this is not worth a table. */
+enum { CP_CHART_MAX_TABULATED = 200 };
 /* As many bars as a page holds. */
 enum { CP_CHART_MAX_BARS = 48 };
 

@@ -68,16 +68,67 @@ GPtrArray *cp_document_charts(const CpDocument *document)
     return charts;
 }
 
-void cp_document_keep_charts(CpDocument *document, const char *text)
+guint cp_section_count_charts(const CpSection *section)
 {
-    for (guint s = 0; s < document->sections->len; s++) {
-        CpSection *section = document->sections->pdata[s];
-        for (guint b = section->blocks->len; b-- > 0;) {
-            const CpChart *chart = cp_section_block(section, b)->chart;
-            if (chart && !strcasestr(chart->title, text))
-                g_array_remove_index(section->blocks, b);
-        }
+    guint count = 0;
+    for (guint b = 0; b < section->blocks->len; b++)
+        count += cp_section_block(section, b)->chart != NULL;
+    return count;
+}
+
+/* Keeps the first `most` charts whose titles contain `text`, and returns how many that is. */
+static guint keep_charts(CpSection *section, const char *text, guint most)
+{
+    guint charts = 0, kept = 0;
+    CpBlock *blocks = (CpBlock *)(void *)section->blocks->data;
+    for (guint b = 0; b < section->blocks->len; b++) {
+        CpBlock block = blocks[b];
+        if (block.chart && (charts == most || !strcasestr(block.chart->title, text)))
+            continue;
+        charts += block.chart != NULL;
+        blocks[b] = blocks[kept];
+        blocks[kept++] = block;
     }
+    g_array_set_size(section->blocks, kept);
+    return charts;
+}
+
+guint cp_document_keep_charts(CpDocument *document, const char *text)
+{
+    guint count = 0;
+    for (guint s = 0; s < document->sections->len; s++)
+        count += keep_charts(document->sections->pdata[s], text, G_MAXUINT);
+    return count;
+}
+
+void cp_document_limit_charts(CpDocument *document, guint most)
+{
+    guint sections = document->sections->len;
+    g_autofree guint *counts = g_new(guint, sections), *shares = g_new0(guint, sections);
+    for (guint s = 0; s < sections; s++)
+        counts[s] = cp_section_count_charts(document->sections->pdata[s]);
+    for (guint round = 0, left = most; round < most && left > 0; round++)
+        for (guint s = 0; s < sections && left > 0; s++)
+            if (shares[s] < counts[s]) {
+                shares[s]++;
+                left--;
+            }
+    for (guint s = 0; s < sections; s++) {
+        if (shares[s] == counts[s])
+            continue;
+        keep_charts(document->sections->pdata[s], "", shares[s]);
+        cp_section_add_text(document->sections->pdata[s],
+                            "%u more charts have no room here; commsperf report --chart TEXT "
+                            "chooses among them by title.",
+                            counts[s] - shares[s]);
+    }
+}
+
+void cp_document_move_to_end(CpDocument *document, CpSection *section)
+{
+    guint index;
+    if (g_ptr_array_find(document->sections, section, &index))
+        g_ptr_array_add(document->sections, g_ptr_array_steal_index(document->sections, index));
 }
 
 static void add_block(CpSection *section, CpBlock block)

@@ -60,8 +60,16 @@ CpSection *cp_document_add_section(CpDocument *document, const char *title);
 /* The borrowed charts of all sections, in order. The caller unrefs the array. */
 GPtrArray *cp_document_charts(const CpDocument *document);
 
-/* Removes the charts whose titles do not contain `text`, in any letter case. */
-void cp_document_keep_charts(CpDocument *document, const char *text);
+/* Removes the charts whose titles do not contain `text`, in any letter case, and returns how many
+ * are left. */
+guint cp_document_keep_charts(CpDocument *document, const char *text);
+
+/* Removes the last charts of the longest sections, so that `most` are left, and says so there. */
+void cp_document_limit_charts(CpDocument *document, guint most);
+
+void cp_document_move_to_end(CpDocument *document, CpSection *section);
+
+guint cp_section_count_charts(const CpSection *section);
 
 /* A paragraph. */
 void cp_section_add_text(CpSection *section, const char *format, ...) G_GNUC_PRINTF(2, 3);

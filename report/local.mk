@@ -11,6 +11,25 @@ report_libreport_a_SOURCES = \
 	report/outcome.c report/outcome.h \
 	report/output.c report/output.h \
 	report/reduce.c report/reduce.h \
+	report/results/facts.c \
+	report/results/layout.c report/results/layout.h \
+	report/results/marks.c report/results/marks.h \
+	report/results/metric.c report/results/metric.h \
+	report/results/naming.c report/results/naming.h \
+	report/results/pairs.c \
+	report/results/parameters.c report/results/parameters.h \
+	report/results/peaks.c \
+	report/results/plot_config.c report/results/plot_config.h \
+	report/results/plot_settings.c report/results/plot_settings.h \
+	report/results/report.c report/results/report.h \
+	report/results/scaling.c \
+	report/results/styles.c report/results/styles.h \
+	report/results/summary.c report/results/summary.h \
+	report/results/survey.c report/results/survey.h \
+	report/results/sweeps.c \
+	report/results/timelines.c \
+	report/results/track.c report/results/track.h \
+	report/results/views.h \
 	report/ruler.c report/ruler.h
 
 if HAVE_CAIRO
@@ -40,7 +59,8 @@ PAGE_ASSETS = \
 	report/html/lines.js \
 	report/html/page.css \
 	report/html/page.js \
-	report/html/table.js
+	report/html/table.js \
+	report/results/built_in.yaml
 EXTRA_DIST += $(PAGE_ASSETS)
 BUILT_SOURCES += $(PAGE_ASSETS:=.inc)
 CLEANFILES += $(PAGE_ASSETS:=.inc)

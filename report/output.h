@@ -10,8 +10,8 @@ typedef struct {
 
 #define CP_OUTPUT_DEFAULTS ((CpOutputOptions){.data_tables = TRUE, .commands = TRUE})
 
-/* One picture holds no more charts than this. */
-enum { CP_OUTPUT_MAX_PICTURED = 24 };
+/* No more charts than these stay readable in a document, and in one picture. */
+enum { CP_OUTPUT_MAX_CHARTS = 500, CP_OUTPUT_MAX_PICTURED = 24 };
 
 typedef struct {
     const char *name; /* "pdf": the ending, or a prefix as in "pdf:-" */

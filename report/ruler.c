@@ -44,10 +44,10 @@ CpValueText cp_value_format(CpScale scale, double value)
         format_date(out.text, sizeof out.text, "%Y-%m-%d %H:%M", value);
     else if (size >= 1e12 || (size < 1 && size > 0))
         g_snprintf(out.text, sizeof out.text, "%.3g", value);
-    else if (scale == CP_SCALE_COUNT || scale == CP_SCALE_INTEGER || size >= 1000 || size == 0)
+    else if (scale == CP_SCALE_COUNT || scale == CP_SCALE_INTEGER || size >= 1e4 || size == 0)
         g_snprintf(out.text, sizeof out.text, "%.0f", value);
     else
-        g_snprintf(out.text, sizeof out.text, size >= 100 ? "%.1f" : "%.2f", value);
+        g_snprintf(out.text, sizeof out.text, "%.2f", value);
     return out;
 }
 
@@ -163,6 +163,7 @@ static void fit(CpRuler *ruler, const CpAxis *axis, Span span, gboolean round_en
         span = (Span){1, 1};
     ruler->scale = axis->scale;
     ruler->tick_count = 0;
+    ruler->labels_all = FALSE;
     if (axis->scale == CP_SCALE_LOG)
         fit_decades(ruler, span);
     else if (is_logarithmic(axis->scale))
@@ -185,7 +186,8 @@ void cp_ruler_fit_x(CpRuler *ruler, const CpChart *chart)
         include(&span, &chart->x, g_array_index(chart->x_ticks, CpReference, i).value);
     fit(ruler, &chart->x, span, FALSE);
 
-    if (chart->x_ticks->len > 0)
+    ruler->labels_all = chart->x_ticks->len > 0;
+    if (ruler->labels_all)
         ruler->tick_count = 0;
     for (guint i = 0; i < chart->x_ticks->len; i++) {
         const CpReference *given = &g_array_index(chart->x_ticks, CpReference, i);
@@ -221,7 +223,7 @@ void cp_ruler_fit_y(CpRuler *ruler, const CpChart *chart)
     for (guint i = 0; i < chart->references->len; i++)
         include(&span, &chart->y, g_array_index(chart->references, CpReference, i).value);
     if (chart->kind != CP_CHART_HEAT && !is_logarithmic(chart->y.scale)) {
-        include(&span, &chart->y, 0);
+        include(&span, &chart->y, fmax(chart->y.min, 0));
         if (span.high > chart->y.max)
             span.high *= 1.06; /* room for a label over the highest point */
     }

@@ -15,6 +15,7 @@ typedef struct {
     double min, max;
     CpTick ticks[CP_RULER_MAX_TICKS];
     guint tick_count;
+    gboolean labels_all; /* the chart gave the ticks: slant their labels rather than drop some */
 } CpRuler;
 
 void cp_ruler_fit_x(CpRuler *ruler, const CpChart *chart);

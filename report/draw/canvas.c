@@ -183,14 +183,25 @@ void cp_text_draw(CpCanvas *canvas, CpFont font, double x, double y, double alig
     cp_text_flush(canvas, font);
 }
 
-void cp_text_draw_upright(CpCanvas *canvas, CpFont font, double x, double y, double align,
-                          const char *text)
+static void draw_turned(CpCanvas *canvas, CpFont font, double x, double y, double align,
+                        double angle, const char *text)
 {
     cairo_save(canvas->cr);
     cairo_translate(canvas->cr, x, y);
-    cairo_rotate(canvas->cr, -G_PI / 2);
+    cairo_rotate(canvas->cr, -angle);
     cp_text_draw(canvas, font, 0, 0, align, text);
     cairo_restore(canvas->cr);
+}
+
+void cp_text_draw_upright(CpCanvas *canvas, CpFont font, double x, double y, double align,
+                          const char *text)
+{
+    draw_turned(canvas, font, x, y, align, G_PI / 2, text);
+}
+
+void cp_text_draw_slanted(CpCanvas *canvas, CpFont font, double x, double y, const char *text)
+{
+    draw_turned(canvas, font, x, y, CP_ALIGN_RIGHT, G_PI / 3, text);
 }
 
 /* Where `text` passes `width`; at least one character in. */

@@ -61,6 +61,7 @@ void cp_text_draw(CpCanvas *canvas, CpFont font, double x, double y, double alig
                   const char *text);
 void cp_text_draw_upright(CpCanvas *canvas, CpFont font, double x, double y, double align,
                           const char *text);
+void cp_text_draw_slanted(CpCanvas *canvas, CpFont font, double x, double y, const char *text);
 
 /* Many texts in one font are drawn faster together. */
 void cp_text_queue(CpCanvas *canvas, CpFont font, double x, double y, double align,

@@ -4,7 +4,7 @@
 #include "report/reduce.h"
 
 enum { NAME_WIDTH = 120, KEY_WIDTH = 84, KEY_HEIGHT = 150, LABEL_PITCH = 11 };
-enum { MAX_SQUARE = 42, MAX_GRID_HEIGHT = 500, MIN_WIDTH_FOR_VALUES = 34 };
+enum { MAX_SQUARE = 48, MAX_GRID_HEIGHT = 500, MIN_WIDTH_FOR_VALUES = 38 };
 
 typedef struct {
     CpHeatGrid grid;

@@ -225,6 +225,7 @@ static void draw(CpCanvas *canvas, const CpChart *chart, CpBox box)
         (CpBox){box.left + fmax(46, 22 + cp_plot_widest_tick(canvas, &plot.y)), box.top + 10,
                 box.right - fmax(10, cp_plot_widest_tick(canvas, &plot.x) / 2),
                 box.bottom - CP_PLOT_AXIS_HEIGHT};
+    plot.area.bottom -= cp_plot_slant_height(canvas, &plot.x, plot.area.right - plot.area.left);
     draw_left_axis(&plot, &chart->y, box.left);
     cp_plot_bottom_axis(canvas, &chart->x, &plot.x, plot.area);
 

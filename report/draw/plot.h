@@ -30,6 +30,9 @@ double cp_plot_widest_name(CpCanvas *canvas, const GPtrArray *names, double limi
 int cp_plot_tick_stride(CpCanvas *canvas, const CpRuler *ruler, double length,
                         gboolean is_vertical);
 
+/* What slanted labels add to the height of a bottom axis; 0 if they lie flat. */
+double cp_plot_slant_height(CpCanvas *canvas, const CpRuler *ruler, double length);
+
 void cp_plot_bottom_axis(CpCanvas *canvas, const CpAxis *axis, const CpRuler *ruler, CpBox area);
 void cp_plot_reference(CpCanvas *canvas, CpBox ends);
 

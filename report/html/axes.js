@@ -10,8 +10,8 @@ function formatValue(scale, value) {
         return new Date(value * 1000).toISOString().slice(0, 16).replace("T", " ");
     if (size < 1)
         return String(Number(value.toPrecision(3)));
-    const whole = scale === "count" || scale === "integer" || size >= 1000;
-    return value.toFixed(whole ? 0 : size >= 100 ? 1 : 2);
+    const whole = scale === "count" || scale === "integer" || size >= 1e4;
+    return value.toFixed(whole ? 0 : 2);
 }
 
 function formatWithUnit(axis, value) {
@@ -72,13 +72,21 @@ function rule(x1, y1, x2, y2, kind) {
     return svg("line", {x1, y1, x2, y2, class: kind});
 }
 
+// What slanted labels add to the height of a bottom axis; 0 if they lie flat.
+function slantHeight(axis, place) {
+    const isSlanted = axis.labelsAll && legibleTicks(axis.ticks, place, textWidth).length < axis.ticks.length;
+    return isSlanted ? Math.max(1, widest(axis.ticks.map(tick => tick[2])) * 0.87 - 6) : 0;
+}
+
 function bottomAxis(axis, place, box) {
-    const group = svg("g", {class: "x"});
-    for (const [value, , text] of legibleTicks(axis.ticks, place, textWidth))
-        group.append(rule(place(value), box.top, place(value), box.bottom + 4, "grid"),
-                     label(place(value), box.bottom + 13, "middle", text));
+    const group = svg("g", {class: "x"}), slant = slantHeight(axis, place);
+    for (const [value, , text] of legibleTicks(axis.ticks, place, slant ? () => 8 : textWidth)) {
+        const x = place(value), y = box.bottom + (slant ? 7 : 13);
+        group.append(rule(x, box.top, x, box.bottom + 4, "grid"),
+                     slant ? label(x, y, "end", text, {transform: `rotate(-60 ${x} ${y})`}) : label(x, y, "middle", text));
+    }
     group.append(rule(box.left, box.bottom, box.right, box.bottom, "edge"),
-                 label((box.left + box.right) / 2, box.bottom + 32, "middle", axis.title, {class: "title"}));
+                 label((box.left + box.right) / 2, box.bottom + slant + 32, "middle", axis.title, {class: "title"}));
     return group;
 }
 

@@ -49,9 +49,9 @@ static json_t *axis_json(const CpAxis *axis, const CpRuler *ruler)
             ticks, json_pack("[fio]", tick->value, tick->number, text_json(tick->label)));
     }
     g_autofree char *title = cp_axis_title(axis);
-    return json_pack("{so so ss sf sf so}", "title", text_json(title), "unit",
+    return json_pack("{so so ss sf sf so sb}", "title", text_json(title), "unit",
                      text_json(axis->unit), "scale", scales[ruler->scale], "min", ruler->min, "max",
-                     ruler->max, "ticks", ticks);
+                     ruler->max, "ticks", ticks, "labelsAll", ruler->labels_all);
 }
 
 /* Numbers travel as one text of "x y" or "x y low high" between commas: a JSON value for each would

@@ -27,7 +27,7 @@ function drawHeat(chart, _, width) {
     const square = index => Math.floor(index / step);
     const across = Math.max(1, square(columns.length - 1) + 1), down = Math.max(1, square(chart.rows.length - 1) + 1);
     const left = Math.min(widest(chart.rows), 150) + 28, below = Math.min(widest(columns), 150) + 8;
-    const wide = Math.min(48, (width - left - 100) / across), high = Math.min(48, 520 / down, Math.max(wide, 14));
+    const wide = Math.min(56, (width - left - 100) / across), high = Math.min(48, 520 / down, Math.max(wide, 14));
     const box = {left, right: left + wide * across, top: 10, bottom: 10 + high * down};
     const picture = svg("svg", {width, height: Math.max(box.bottom + below + 24, 230)},
         ...pixelImage(across, down, cells.map(([row, column, , shade]) => [square(column), square(row), shades[shade]]), box),
@@ -39,7 +39,7 @@ function drawHeat(chart, _, width) {
         picture.append(label(box.left - 5, box.top + (row + 0.5) * high, "end", shorten(chart.rows[row * step] ?? "", 150)));
     for (let column = 0; column < across; column += Math.ceil(13 / wide))
         picture.append(uprightLabel(box.left + (column + 0.5) * wide, box.bottom + 5, "end", shorten(columns[column * step] ?? "", 150)));
-    if (wide >= 42 && high >= 14)
+    if (wide >= 48 && high >= 14)
         for (const [row, column, value, shade] of cells)
             picture.append(label(box.left + (column + 0.5) * wide, box.top + (row + 0.5) * high, "middle",
                 formatValue(chart.y.scale, value), {style: `fill: ${shades[shade].slice(3, 5) < "80" ? "#fff" : "#000"}`}));

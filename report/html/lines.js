@@ -79,7 +79,7 @@ function drawLines(chart, curves, width) {
                  right: width - 4 - widest(chart.x.ticks.map(tick => tick[2])) / 2};
     const x = placeOn(chart.x, box.left, box.right), y = placeOn(yAxis, box.bottom, box.top);
     const ring = svg("circle", {r: 6, fill: "none", stroke: "#000", visibility: "hidden"});
-    const picture = svg("svg", {width, height: box.bottom + 42}, leftAxis(yAxis, y, box), bottomAxis(chart.x, x, box),
+    const picture = svg("svg", {width, height: box.bottom + slantHeight(chart.x, x) + 42}, leftAxis(yAxis, y, box), bottomAxis(chart.x, x, box),
         ...chart.references.map(([, value]) => rule(box.left, y(value), box.right, y(value), "reference")),
         ...curves.map(curve => curve.element = drawCurve(curve, x, y)), ring);
     showTipOver(picture, (pointerX, pointerY) => {

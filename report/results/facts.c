@@ -1,0 +1,178 @@
+/* What ran, when, and on what. */
+#include "config.h"
+#include "report/results/summary.h"
+
+#include "analysis/diagnose/evidence.h"
+#include "analysis/runs.h"
+#include "core/hostlist.h"
+#include "report/results/marks.h"
+#include "report/ruler.h"
+
+enum { MAX_VALUES = 6, MAX_BENCHMARKS = 24, MAX_HOSTLIST_LENGTH = 160 };
+
+static const char *field_of(const CpRun *run, const char *key)
+{
+    const CpColumn *column = cp_column_find(cp_run_columns, key);
+    return column ? CP_CELL_TEXT(run, column) : cp_fields_get(run->fields, key);
+}
+
+/* The values that the runs have for a column or field, in order of appearance. */
+static GPtrArray *distinct_values(const GPtrArray *runs, const char *key)
+{
+    GPtrArray *values = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < runs->len; i++) {
+        const char *value = field_of(runs->pdata[i], key);
+        if (value && *value && g_hash_table_add(seen, (gpointer)value))
+            g_ptr_array_add(values, (gpointer)value);
+    }
+    return values;
+}
+
+/* Appends "PREFIX a, b and 3 more" as one more clause, if any run has a value. */
+static void append_values(GString *text, const GPtrArray *runs, const char *prefix, const char *key,
+                          guint limit)
+{
+    g_autoptr(GPtrArray) values = distinct_values(runs, key);
+    if (values->len > 0)
+        g_string_append_printf(text, "%s%s", text->len ? "; " : "", prefix);
+    for (guint i = 0; i < MIN(values->len, limit); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)values->pdata[i]);
+    if (values->len > limit)
+        g_string_append_printf(text, " and %u more", values->len - limit);
+}
+
+/* Also empties `text`. */
+static void add_fact(CpSection *section, const char *name, GString *text)
+{
+    cp_section_add_fact(section, name, text->len ? text->str : NULL);
+    g_string_truncate(text, 0);
+}
+
+typedef struct {
+    gint64 least, most;
+} Range;
+
+static void widen(Range *range, gint64 value)
+{
+    if (value <= 0)
+        return;
+    range->least = range->least ? MIN(range->least, value) : value;
+    range->most = MAX(range->most, value);
+}
+
+static void append_range(GString *text, Range range, CpScale scale, const char *noun)
+{
+    if (range.most == 0)
+        return;
+    g_string_append(text, text->len ? "; " : "");
+    if (range.least < range.most)
+        g_string_append_printf(text, "%s to ", cp_value_format(scale, (double)range.least).text);
+    g_string_append(text, cp_value_format(scale, (double)range.most).text);
+    if (noun)
+        g_string_append_printf(text, " %s%s", noun, cp_plural((gsize)range.most));
+}
+
+static void add_extent(CpSection *section, const GPtrArray *runs, GString *text)
+{
+    Range nodes = {0}, ranks = {0}, sizes = {0};
+    gsize rows = 0;
+    guint checked = 0;
+    for (guint r = 0; r < runs->len; r++) {
+        const CpRun *run = runs->pdata[r];
+        widen(&nodes, run->nodes);
+        widen(&ranks, run->ranks);
+        checked += cp_run_is_checked(run) != FALSE;
+        for (gsize i = 0; i < cp_rows_count(run->rows); i++) {
+            const CpMeasurement *row = cp_rows_at(run->rows, i);
+            widen(&sizes, row->skipped ? 0 : row->size_bytes);
+            rows += !row->skipped;
+        }
+    }
+    g_string_printf(text, "%u, with %zu measurement%s; ", runs->len, rows, cp_plural(rows));
+    if (checked == 0 || checked == runs->len)
+        g_string_append(text, checked ? "values were checked" : "values were not checked");
+    else
+        g_string_append_printf(text, "values were checked in %u of them", checked);
+    add_fact(section, "Runs", text);
+
+    append_range(text, nodes, CP_SCALE_COUNT, "node");
+    append_range(text, ranks, CP_SCALE_COUNT, "rank");
+    append_range(text, sizes, CP_SCALE_BYTES, NULL);
+    add_fact(section, "Scale", text);
+}
+
+static void append_period(GString *text, const GPtrArray *runs)
+{
+    const char *first = NULL, *last = NULL;
+    for (guint i = 0; i < runs->len; i++) {
+        const char *started = ((const CpRun *)runs->pdata[i])->started;
+        if (!started || strlen(started) < strlen("2027-01-02T18:00"))
+            continue;
+        first = !first || strcmp(started, first) < 0 ? started : first;
+        last = !last || strcmp(started, last) > 0 ? started : last;
+    }
+    if (!first)
+        return;
+    g_string_printf(text, "%.10s %.5s", first, first + 11);
+    if (strncmp(first, last, 16) != 0)
+        g_string_append_printf(text, " to %.10s %.5s", last, last + 11);
+    g_string_append(text, " UTC");
+}
+
+static void append_hosts(GString *text, const GPtrArray *runs)
+{
+    g_autoptr(GPtrArray) lists = distinct_values(runs, "hosts");
+    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < lists->len; i++) {
+        char **names = cp_hostlist_expand(lists->pdata[i], NULL);
+        for (char **name = names; name && *name; name++)
+            if (!g_hash_table_contains(seen, *name)) {
+                g_ptr_array_add(hosts, g_strdup(*name));
+                g_hash_table_add(seen, hosts->pdata[hosts->len - 1]);
+            }
+        cp_hostlist_free(names);
+    }
+    if (hosts->len == 0)
+        return;
+    g_autofree char *list = cp_evidence_hostlist(hosts);
+    g_string_append_printf(text, "%.*s%s", MAX_HOSTLIST_LENGTH, list,
+                           strlen(list) > MAX_HOSTLIST_LENGTH ? "…" : "");
+    if (hosts->len > 1)
+        g_string_append_printf(text, " (%u hosts)", hosts->len);
+}
+
+void cp_summary_add_facts(CpSection *section, const CpResults *results)
+{
+    /* Rows that follow each other with one name make one fact. */
+    static const struct {
+        const char *name, *prefix, *key;
+    } facts[] = {
+        {"System", "", "system"},
+        {"GPUs", "", "info.gpu"},
+        {"CPUs", "", "info.cpu"},
+        {"Network", "", "info.network"},
+        {"Network", "", "info.nics"},
+        {"Software", "NCCL ", "info.nccl_version"},
+        {"Software", "CUDA ", "info.cuda_version"},
+        {"Software", "driver ", "info.driver_version"},
+        {"Software", "", "info.mpi_version"},
+        {"Software", "Linux ", "info.kernel"},
+        {"Software", "measured by ", "tool"},
+    };
+    const GPtrArray *runs = results->runs;
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_values(text, runs, "", "benchmark", MAX_BENCHMARKS);
+    add_fact(section, "Benchmarks", text);
+    add_extent(section, runs, text);
+    append_period(text, runs);
+    add_fact(section, "Started", text);
+    append_hosts(text, runs);
+    add_fact(section, "Hosts", text);
+    for (gsize i = 0; i < G_N_ELEMENTS(facts); i++) {
+        append_values(text, runs, facts[i].prefix, facts[i].key, MAX_VALUES);
+        if (i + 1 == G_N_ELEMENTS(facts) || !g_str_equal(facts[i].name, facts[i + 1].name))
+            add_fact(section, facts[i].name, text);
+    }
+}

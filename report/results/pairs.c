@@ -1,0 +1,168 @@
+/* Heat maps of measurements between two ends: hosts on a rail, or the GPUs of a node. */
+#include "config.h"
+#include "report/results/views.h"
+
+#include "analysis/diagnose/matrix.h"
+#include "analysis/runs.h"
+#include "report/results/layout.h"
+#include "report/results/marks.h"
+#include "report/results/metric.h"
+#include "report/ruler.h"
+
+/* The colours span at least this share of the median, so that noise does not look like a fault. */
+#define LEAST_SPAN 0.3
+#define TOLERANCE 0.1
+
+typedef struct {
+    const char *group, *direction, *method, *residence; /* interned */
+    gint64 size_bytes;
+    gboolean is_latency;
+    CpMatrix *matrix;
+} Map;
+
+static void clear_map(gpointer data)
+{
+    cp_matrix_free(((Map *)data)->matrix);
+}
+
+static Map *map_of(GArray *maps, const CpMeasurement *row, gboolean is_latency)
+{
+    for (guint i = maps->len; i-- > 0;) {
+        Map *map = &g_array_index(maps, Map, i);
+        if (map->group == row->group && map->direction == row->direction &&
+            map->method == row->method && map->residence == row->residence &&
+            map->is_latency == is_latency)
+            return map;
+    }
+    Map map = {row->group,      row->direction, row->method,    row->residence,
+               row->size_bytes, is_latency,     cp_matrix_new()};
+    return &g_array_index(g_array_append_val(maps, map), Map, maps->len - 1);
+}
+
+/* Of a sweep, a map shows the largest size. */
+static void add_row(GArray *maps, const CpMeasurement *row, gboolean between_hosts)
+{
+    const char *from = between_hosts || !row->device ? row->host : row->device;
+    double gb_s = row->algbw_gb_s;
+    if (isnan(gb_s) && row->size_bytes > 0 && g_strcmp0(row->method, "bandwidth") == 0)
+        gb_s = (double)row->size_bytes / row->time_us / 1e3;
+    gboolean is_latency = isnan(gb_s) || g_strcmp0(row->method, "latency") == 0;
+    double cost = is_latency ? row->time_us : 1 / gb_s;
+    if (!from || !row->peer || from == row->peer || row->skipped || !(cost > 0))
+        return;
+
+    Map *map = map_of(maps, row, is_latency);
+    if (row->size_bytes > map->size_bytes) {
+        cp_matrix_free(map->matrix);
+        map->matrix = cp_matrix_new();
+        map->size_bytes = row->size_bytes;
+    }
+    if (row->size_bytes == map->size_bytes)
+        cp_matrix_add(map->matrix, from, row->peer, fmin(cost, 1e30));
+}
+
+static int compare_hosts(gconstpointer a, gconstpointer b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Adds the hosts in natural order, and gives the place of each of the matrix's. */
+static guint *add_hosts(CpChart *chart, const CpMatrix *matrix)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_copy(matrix->hosts, NULL, NULL);
+    g_ptr_array_sort(sorted, compare_hosts);
+    guint *places = g_new(guint, sorted->len);
+    for (guint i = 0; i < sorted->len; i++) {
+        cp_chart_add_row(chart, sorted->pdata[i]);
+        cp_chart_add_column(chart, sorted->pdata[i]);
+        places[GPOINTER_TO_UINT(g_hash_table_lookup(matrix->numbers, sorted->pdata[i]))] = i;
+    }
+    return places;
+}
+
+static double value_of(const Map *map, double speed)
+{
+    return exp(map->is_latency ? -speed : speed);
+}
+
+static void fill_chart(CpChart *chart, const Map *map)
+{
+    CpMatrix *matrix = map->matrix;
+    cp_matrix_finish(matrix, TOLERANCE);
+    g_autofree guint *places = add_hosts(chart, matrix);
+    CpHeatCell worst = {.value = INFINITY};
+    for (guint host = 0; host < matrix->hosts->len; host++) {
+        guint count;
+        const CpLink *links = cp_matrix_links(matrix, host, &count);
+        for (const CpLink *link = links; link < links + count; link++) {
+            cp_chart_add_cell(chart, places[host], places[link->partner], value_of(map, link->out));
+            if (link->out < worst.value)
+                worst = (CpHeatCell){places[host], places[link->partner], link->out};
+        }
+    }
+    double usual = value_of(map, matrix->healthy);
+    chart->lower_is_better = map->is_latency;
+    chart->y.min = map->is_latency ? usual : usual * (1 - LEAST_SPAN);
+    chart->y.max = map->is_latency ? usual * (1 + LEAST_SPAN) : usual;
+    cp_chart_set_note(
+        chart,
+        "Usual: %s %s. Worst: %s %s, from %s to %s. Dark is slow, and white was not measured. A "
+        "pair that was measured again shows its best.",
+        cp_value_format(CP_SCALE_LINEAR, usual).text, chart->y.unit,
+        cp_value_format(CP_SCALE_LINEAR, value_of(map, worst.value)).text, chart->y.unit,
+        (const char *)chart->rows->pdata[worst.row],
+        (const char *)chart->rows->pdata[worst.column]);
+}
+
+static char *title_of(const CpBenchmark *benchmark, const CpRun *run, const Map *map)
+{
+    GString *title = g_string_new(benchmark->name);
+    gboolean is_rail = benchmark->is_pairs;
+    if (map->group)
+        g_string_append_printf(title, ", %s %s", is_rail ? "rail" : "group", map->group);
+    CpValueText size = cp_value_format(CP_SCALE_BYTES, (double)map->size_bytes);
+    gboolean is_one_of_several = benchmark->runs->len > 1;
+    CpStatus status = cp_run_verdict(run);
+    const char *parts[] = {
+        map->direction,
+        is_rail ? NULL : map->method,
+        map->residence,
+        map->size_bytes > 0 ? size.text : NULL,
+        is_one_of_several ? run->name : NULL,
+        is_one_of_several ? (is_rail ? run->started : run->hosts) : NULL,
+        status == CP_STATUS_OK ? NULL : cp_status_name(status),
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i])
+            g_string_append_printf(title, ", %s", parts[i]);
+    g_string_append_printf(title, ": %s of each pair", map->is_latency ? "latency" : "bandwidth");
+    return g_string_free(title, FALSE);
+}
+
+static int compare_maps(gconstpointer a, gconstpointer b)
+{
+    return ((const Map *)a)->is_latency - ((const Map *)b)->is_latency;
+}
+
+void cp_view_pairs(CpSection *section, const CpSurvey *survey, const CpBenchmark *benchmark)
+{
+    for (guint r = 0; r < benchmark->runs->len; r++) {
+        const CpRun *run = benchmark->runs->pdata[r];
+        g_autoptr(GArray) maps = g_array_new(FALSE, FALSE, sizeof(Map));
+        g_array_set_clear_func(maps, clear_map);
+        for (gsize i = 0; i < cp_rows_count(run->rows); i++)
+            add_row(maps, cp_rows_at(run->rows, i), benchmark->is_pairs);
+        g_array_sort(maps, compare_maps);
+
+        for (guint i = 0; i < maps->len; i++) {
+            const Map *map = &g_array_index(maps, Map, i);
+            g_autofree char *title = title_of(benchmark, run, map);
+            CpAxis value = map->is_latency ? (CpAxis){"Latency", .unit = "µs"}
+                                           : (CpAxis){"Bandwidth", .unit = "GB/s"};
+            CpChart *chart = cp_chart_new_heat(title, "From", "To", value);
+            fill_chart(cp_section_add_chart(section, chart), map);
+            g_autoptr(GArray) labels = cp_labels_of_run(run);
+            cp_layout_tag(survey, chart->tags, labels);
+        }
+    }
+}
