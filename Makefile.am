@@ -51,8 +51,8 @@ include trace/local.mk
 include profile/local.mk
 if BUILD_TOOLS
 include cli/local.mk
-include report/local.mk
 include report/trace/local.mk
+include report/local.mk
 include report/profile/local.mk
 include analysis/diagnose/local.mk
 include analysis/trace/local.mk

@@ -11,4 +11,5 @@ bin_commsperf_SOURCES = \
 	cli/main.c \
 	cli/outcome.c cli/outcome.h \
 	cli/report.c \
+	cli/trace.c \
 	cli/tune.c

@@ -33,6 +33,12 @@ typedef struct {
     GArray *unfinished;         /* of CpTraceEvent: in flight when it last wrote */
 } CpTraceProcess;
 
+/* NULL for CoMMA's files, which name neither process nor host: each stands for a host itself. */
+static inline const char *cp_trace_process_host(const CpTraceProcess *process)
+{
+    return process->pid == CP_NO_INTEGER ? NULL : process->host->name;
+}
+
 typedef struct {
     const char *id, *name, *backend;
     gint64 ranks, nodes;

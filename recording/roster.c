@@ -158,7 +158,7 @@ static void measure(CpTraceCommunicator *communicator)
         communicator->counted = TRUE;
     }
     if (communicator->nodes != CP_NO_INTEGER || communicator->ranks != members->len ||
-        last->process->pid == CP_NO_INTEGER) /* CoMMA names neither process nor host */
+        !cp_trace_process_host(last->process))
         return;
     g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < members->len; i++)

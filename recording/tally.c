@@ -207,3 +207,25 @@ const char *cp_tally_method(const CpTally *tally)
     g_autofree char *both = g_strconcat(tally->algorithm, "/", tally->protocol, NULL);
     return g_intern_string(both);
 }
+
+gboolean cp_tallies_share_sweep(const CpTally *a, const CpTally *b)
+{
+    return a->tool == b->tool && a->backend == b->backend && a->name == b->name &&
+           a->ranks == b->ranks && a->nodes == b->nodes;
+}
+
+static int compare_total_times(gconstpointer left, gconstpointer right)
+{
+    double a = fmax((*(const CpTally *const *)left)->total_us, 0);
+    double b = fmax((*(const CpTally *const *)right)->total_us, 0);
+    return (a < b) - (a > b);
+}
+
+GPtrArray *cp_tallies_by_time(const GArray *tallies)
+{
+    GPtrArray *sorted = g_ptr_array_new();
+    for (guint i = 0; i < tallies->len; i++)
+        g_ptr_array_add(sorted, &g_array_index(tallies, CpTally, i));
+    g_ptr_array_sort(sorted, compare_total_times);
+    return sorted;
+}
