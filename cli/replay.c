@@ -8,7 +8,7 @@
 static int write_testset(const GArray *tallies, const CpReplayOptions *options, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(CpFindings) notes = cp_findings_new();
+    g_autoptr(GPtrArray) notes = cp_findings_new();
     g_autofree char *yaml = cp_replay_write_testset(tallies, options, notes);
     for (guint i = 0; i < notes->len; i++)
         cp_cli_say("%s", ((CpFinding *)notes->pdata[i])->message);

@@ -79,8 +79,8 @@ void cp_reading_add_event(CpReading *reading, const CpTraceEvent *event)
     }
     CpTraceMember *member = (CpTraceMember *)event->member;
     if (event->start_ns != CP_NO_INTEGER) {
-        cp_roster_see(member->process, event->start_ns);
-        cp_roster_see(member->process, event->start_ns + MAX(event->duration_ns, 0));
+        cp_registry_see(member->process, event->start_ns);
+        cp_registry_see(member->process, event->start_ns + MAX(event->duration_ns, 0));
     }
     if (event->kind > CP_TRACE_P2P)
         return;

@@ -2,11 +2,12 @@
 #pragma once
 #include <jansson.h>
 
-#include "recording/roster.h"
+#include "recording/registry.h"
 
-/* One pass over a recording's files. The first fills the roster; later ones only look things up. */
+/* One pass over a recording's files. The first fills the registry; later ones only look things up.
+ */
 typedef struct {
-    CpRoster *roster;
+    CpRegistry *registry;
     gboolean first_pass;
     const char *file_name;
     CpTraceProcess *process; /* whose lines these are; NULL at the start of a file */

@@ -12,7 +12,7 @@ static const char *in_capitals(const char *text)
 static CpTraceProcess *find_process(CpReading *reading, gint64 time_ns)
 {
     const CpRecordedHost anchor = {reading->file_name, time_ns, time_ns, CP_NO_INTEGER};
-    const CpTraceProcess like = {.host = cp_roster_add_host(reading->roster, &anchor),
+    const CpTraceProcess like = {.host = cp_registry_add_host(reading->registry, &anchor),
                                  .backend = g_intern_static_string("nccl"),
                                  .tool = g_intern_static_string(cp_format_comma.tool),
                                  .pid = CP_NO_INTEGER,
@@ -20,7 +20,7 @@ static CpTraceProcess *find_process(CpReading *reading, gint64 time_ns)
                                  .started_ns = CP_NO_INTEGER,
                                  .heartbeat_ns = CP_NO_INTEGER,
                                  .ended = TRUE};
-    return cp_roster_process(reading->roster, &like);
+    return cp_registry_process(reading->registry, &like);
 }
 
 static gboolean read_line(CpReading *reading, json_t *line)
@@ -32,8 +32,8 @@ static gboolean read_line(CpReading *reading, json_t *line)
     gint64 enqueued_ns = cp_line_microseconds_as_ns(line, "ts", CP_TRACE_MAX_TIME_NS);
     if (!name || enqueued_ns == CP_NO_INTEGER)
         return FALSE;
-    const CpTraceMember *member = cp_roster_member(
-        reading->roster, find_process(reading, enqueued_ns), cp_line_text(line, "comm_hash"),
+    const CpTraceMember *member = cp_registry_member(
+        reading->registry, find_process(reading, enqueued_ns), cp_line_text(line, "comm_hash"),
         cp_line_integer(line, "rank", CP_TRACE_MAX_RANKS));
     if (!member)
         return FALSE;

@@ -26,8 +26,8 @@ void cp_templates_free(struct CpTemplates *templates)
 
 static CpTraceMember *find_member(CpReading *reading, const json_t *line)
 {
-    return cp_roster_member(reading->roster, reading->process, cp_line_text(line, "comm"),
-                            cp_line_integer(line, "rank", CP_TRACE_MAX_RANKS));
+    return cp_registry_member(reading->registry, reading->process, cp_line_text(line, "comm"),
+                              cp_line_integer(line, "rank", CP_TRACE_MAX_RANKS));
 }
 
 static gboolean parse_event(CpReading *reading, const json_t *line, CpTraceKind kind,
@@ -136,7 +136,7 @@ static const CpRecordedHost *read_anchor(CpReading *reading, const json_t *line)
                                    cp_line_integer(line, "wall_error_ns", CP_TRACE_MAX_AMOUNT)};
     if (!anchor.name || anchor.time_ns == CP_NO_INTEGER || anchor.wall_ns == CP_NO_INTEGER)
         return NULL;
-    return cp_roster_add_host(reading->roster, &anchor);
+    return cp_registry_add_host(reading->registry, &anchor);
 }
 
 static gboolean read_process(CpReading *reading, const json_t *line)
@@ -153,9 +153,10 @@ static gboolean read_process(CpReading *reading, const json_t *line)
         .heartbeat_ns = cp_line_integer(line, "heartbeat_ns", CP_TRACE_MAX_AMOUNT),
         .rotated_away = cp_line_integer(line, "part", G_MAXINT) > 0,
     };
-    reading->process = like.host && like.backend ? cp_roster_process(reading->roster, &like) : NULL;
+    reading->process =
+        like.host && like.backend ? cp_registry_process(reading->registry, &like) : NULL;
     if (reading->process && reading->first_pass)
-        cp_roster_see(reading->process, cp_line_integer(line, "time_ns", CP_TRACE_MAX_TIME_NS));
+        cp_registry_see(reading->process, cp_line_integer(line, "time_ns", CP_TRACE_MAX_TIME_NS));
     /* A rotation may come between the `open` lines and their heartbeat. */
     if (reading->listed->len &&
         g_array_index(reading->listed, CpTraceEvent, 0).member->process != reading->process)
@@ -209,7 +210,7 @@ static gboolean read_heartbeat(CpReading *reading, const json_t *line, gboolean 
     g_array_append_vals(unfinished, reading->listed->data, reading->listed->len);
     g_array_set_size(reading->listed, 0);
 
-    cp_roster_see(process, cp_line_integer(line, "time_ns", CP_TRACE_MAX_TIME_NS));
+    cp_registry_see(process, cp_line_integer(line, "time_ns", CP_TRACE_MAX_TIME_NS));
     process->dropped = MAX(cp_line_integer(line, "dropped", CP_TRACE_MAX_AMOUNT), 0);
     process->skipped = MAX(cp_line_integer(line, "skipped", CP_TRACE_MAX_AMOUNT), 0);
     process->ended = ended;

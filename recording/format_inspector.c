@@ -22,7 +22,7 @@ static CpTraceMember *find_member(CpReading *reading, const json_t *line)
     const char *host = cp_line_text(about, "hostname");
     const CpRecordedHost anchor = {host ? host : reading->file_name, MAX(dumped_ns, 0),
                                    MAX(dumped_ns, 0), CP_NO_INTEGER};
-    const CpTraceProcess like = {.host = cp_roster_add_host(reading->roster, &anchor),
+    const CpTraceProcess like = {.host = cp_registry_add_host(reading->registry, &anchor),
                                  .backend = g_intern_static_string("nccl"),
                                  .tool = g_intern_static_string(cp_format_inspector.tool),
                                  .pid = cp_line_integer(about, "pid", G_MAXINT),
@@ -30,13 +30,13 @@ static CpTraceMember *find_member(CpReading *reading, const json_t *line)
                                  .started_ns = CP_NO_INTEGER,
                                  .heartbeat_ns = CP_NO_INTEGER,
                                  .ended = TRUE};
-    CpTraceMember *member = cp_roster_member(
-        reading->roster, cp_roster_process(reading->roster, &like), cp_line_text(header, "id"),
-        cp_line_integer(header, "rank", CP_TRACE_MAX_RANKS));
+    CpTraceMember *member = cp_registry_member(
+        reading->registry, cp_registry_process(reading->registry, &like),
+        cp_line_text(header, "id"), cp_line_integer(header, "rank", CP_TRACE_MAX_RANKS));
     if (!member || !reading->first_pass)
         return member;
 
-    cp_roster_see(member->process, dumped_ns);
+    cp_registry_see(member->process, dumped_ns);
     gint64 ranks = cp_line_integer(header, "n_ranks", CP_TRACE_MAX_RANKS);
     const char *name = cp_line_text(header, "comm_name");
     member->communicator->ranks = ranks > 0 ? ranks : CP_NO_INTEGER;

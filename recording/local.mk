@@ -10,5 +10,5 @@ recording_librecording_a_SOURCES = \
 	recording/format_inspector.c \
 	recording/join.c recording/join.h \
 	recording/recording.c recording/recording.h \
-	recording/roster.c recording/roster.h \
+	recording/registry.c recording/registry.h \
 	recording/tally.c recording/tally.h

@@ -21,7 +21,7 @@ typedef struct {
 
 struct CpRecordingFiles {
     GArray *list; /* of File */
-    CpRoster *roster;
+    CpRegistry *registry;
 };
 
 G_DEFINE_QUARK(cp - recording - error - quark, cp_recording_error)
@@ -123,7 +123,7 @@ static CpRecording *new_recording(const char *path)
     recording->files = g_new(struct CpRecordingFiles, 1);
     recording->files->list = g_array_new(FALSE, FALSE, sizeof(File));
     g_array_set_clear_func(recording->files->list, clear_file);
-    recording->files->roster = cp_roster_new(recording);
+    recording->files->registry = cp_registry_new(recording);
     return recording;
 }
 
@@ -131,7 +131,7 @@ void cp_recording_free(CpRecording *recording)
 {
     if (!recording)
         return;
-    cp_roster_free(recording->files->roster);
+    cp_registry_free(recording->files->registry);
     g_array_unref(recording->files->list);
     g_free(recording->files);
     g_ptr_array_unref(recording->problems);
@@ -242,7 +242,7 @@ static void read_file(CpRecording *recording, File *file, CpReading *reading)
 static void read_files(CpRecording *recording, CpTraceVisitor *visit, gpointer data)
 {
     g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(CpTraceEvent));
-    CpReading reading = {.roster = recording->files->roster,
+    CpReading reading = {.registry = recording->files->registry,
                          .first_pass = !visit,
                          .listed = listed,
                          .visit = visit,
@@ -269,7 +269,7 @@ static CpRecording *open_files(const char *path, const char *const *names, GByte
             return NULL;
     g_array_sort(recording->files->list, compare_files);
     read_files(recording, NULL, NULL);
-    cp_roster_finish(recording->files->roster);
+    cp_registry_finish(recording->files->registry);
     if (recording->hosts->len)
         return g_steal_pointer(&recording);
 

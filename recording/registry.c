@@ -1,7 +1,7 @@
 #include "config.h"
-#include "recording/roster.h"
+#include "recording/registry.h"
 
-struct CpRoster {
+struct CpRegistry {
     CpRecording *recording;
     GHashTable *hosts;         /* by interned name */
     GHashTable *processes;     /* these three by a text that is made of their identity */
@@ -31,77 +31,77 @@ static GHashTable *new_index(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-CpRoster *cp_roster_new(CpRecording *recording)
+CpRegistry *cp_registry_new(CpRecording *recording)
 {
     recording->hosts = g_ptr_array_new_with_free_func(g_free);
     recording->processes = g_ptr_array_new_with_free_func(free_process);
     recording->communicators = g_ptr_array_new_with_free_func(free_communicator);
-    CpRoster *roster = g_new(CpRoster, 1);
-    *roster = (CpRoster){.recording = recording,
-                         .hosts = g_hash_table_new(NULL, NULL),
-                         .processes = new_index(),
-                         .communicators = new_index(),
-                         .members = new_index(),
-                         .launches = new_index()};
-    return roster;
+    CpRegistry *registry = g_new(CpRegistry, 1);
+    *registry = (CpRegistry){.recording = recording,
+                             .hosts = g_hash_table_new(NULL, NULL),
+                             .processes = new_index(),
+                             .communicators = new_index(),
+                             .members = new_index(),
+                             .launches = new_index()};
+    return registry;
 }
 
-void cp_roster_free(CpRoster *roster)
+void cp_registry_free(CpRegistry *registry)
 {
-    g_ptr_array_unref(roster->recording->hosts);
-    g_ptr_array_unref(roster->recording->processes);
-    g_ptr_array_unref(roster->recording->communicators);
-    g_hash_table_unref(roster->hosts);
-    g_hash_table_unref(roster->processes);
-    g_hash_table_unref(roster->communicators);
-    g_hash_table_unref(roster->members);
-    g_hash_table_unref(roster->launches);
-    g_free(roster);
+    g_ptr_array_unref(registry->recording->hosts);
+    g_ptr_array_unref(registry->recording->processes);
+    g_ptr_array_unref(registry->recording->communicators);
+    g_hash_table_unref(registry->hosts);
+    g_hash_table_unref(registry->processes);
+    g_hash_table_unref(registry->communicators);
+    g_hash_table_unref(registry->members);
+    g_hash_table_unref(registry->launches);
+    g_free(registry);
 }
 
-const CpRecordedHost *cp_roster_add_host(CpRoster *roster, const CpRecordedHost *anchor)
+const CpRecordedHost *cp_registry_add_host(CpRegistry *registry, const CpRecordedHost *anchor)
 {
-    CpRecordedHost *host = g_hash_table_lookup(roster->hosts, anchor->name);
-    if (roster->finished)
+    CpRecordedHost *host = g_hash_table_lookup(registry->hosts, anchor->name);
+    if (registry->finished)
         return host;
     if (!host) {
         host = g_memdup2(anchor, sizeof *anchor);
-        g_hash_table_insert(roster->hosts, (gpointer)host->name, host);
-        g_ptr_array_add(roster->recording->hosts, host);
+        g_hash_table_insert(registry->hosts, (gpointer)host->name, host);
+        g_ptr_array_add(registry->recording->hosts, host);
     } else if (anchor->time_ns < host->time_ns) {
         *host = *anchor;
     }
     return host;
 }
 
-CpTraceProcess *cp_roster_process(CpRoster *roster, const CpTraceProcess *like)
+CpTraceProcess *cp_registry_process(CpRegistry *registry, const CpTraceProcess *like)
 {
     g_autofree char *key =
         g_strdup_printf("%p %s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT, (const void *)like->host,
                         like->backend, like->pid, like->started_ns);
-    CpTraceProcess *process = g_hash_table_lookup(roster->processes, key);
-    if (process || roster->finished)
+    CpTraceProcess *process = g_hash_table_lookup(registry->processes, key);
+    if (process || registry->finished)
         return process;
     process = g_memdup2(like, sizeof *like);
     process->last_ns = process->started_ns;
     process->members = g_ptr_array_new_with_free_func(g_free);
     process->unfinished = g_array_new(FALSE, FALSE, sizeof(CpTraceEvent));
-    g_hash_table_insert(roster->processes, g_steal_pointer(&key), process);
-    g_ptr_array_add(roster->recording->processes, process);
+    g_hash_table_insert(registry->processes, g_steal_pointer(&key), process);
+    g_ptr_array_add(registry->recording->processes, process);
     return process;
 }
 
 /* Launches that follow each other may reuse an id. Files are read in order of start, so the nth
  * process to claim a rank belongs to the nth launch. */
-static CpTraceCommunicator *find_communicator(CpRoster *roster, const char *backend, const char *id,
-                                              gint64 rank)
+static CpTraceCommunicator *find_communicator(CpRegistry *registry, const char *backend,
+                                              const char *id, gint64 rank)
 {
     char *claim = g_strdup_printf("%s %s %" G_GINT64_FORMAT, backend, id, rank);
-    guint launch = GPOINTER_TO_UINT(g_hash_table_lookup(roster->launches, claim));
-    g_hash_table_insert(roster->launches, claim, GUINT_TO_POINTER(launch + 1));
+    guint launch = GPOINTER_TO_UINT(g_hash_table_lookup(registry->launches, claim));
+    g_hash_table_insert(registry->launches, claim, GUINT_TO_POINTER(launch + 1));
 
     g_autofree char *key = g_strdup_printf("%s %s %u", backend, id, launch);
-    CpTraceCommunicator *communicator = g_hash_table_lookup(roster->communicators, key);
+    CpTraceCommunicator *communicator = g_hash_table_lookup(registry->communicators, key);
     if (communicator)
         return communicator;
     communicator = g_new(CpTraceCommunicator, 1);
@@ -110,28 +110,28 @@ static CpTraceCommunicator *find_communicator(CpRoster *roster, const char *back
                                           .ranks = CP_NO_INTEGER,
                                           .nodes = CP_NO_INTEGER,
                                           .members = g_ptr_array_new()};
-    g_hash_table_insert(roster->communicators, g_steal_pointer(&key), communicator);
-    g_ptr_array_add(roster->recording->communicators, communicator);
+    g_hash_table_insert(registry->communicators, g_steal_pointer(&key), communicator);
+    g_ptr_array_add(registry->recording->communicators, communicator);
     return communicator;
 }
 
-CpTraceMember *cp_roster_member(CpRoster *roster, CpTraceProcess *process, const char *comm,
-                                gint64 rank)
+CpTraceMember *cp_registry_member(CpRegistry *registry, CpTraceProcess *process, const char *comm,
+                                  gint64 rank)
 {
     if (!process || !comm || rank == CP_NO_INTEGER)
         return NULL;
     g_autofree char *key = g_strdup_printf("%p %s %" G_GINT64_FORMAT, (void *)process, comm, rank);
-    CpTraceMember *member = g_hash_table_lookup(roster->members, key);
-    if (member || roster->finished)
+    CpTraceMember *member = g_hash_table_lookup(registry->members, key);
+    if (member || registry->finished)
         return member;
     member = g_new(CpTraceMember, 1);
     *member =
         (CpTraceMember){.process = process,
-                        .communicator = find_communicator(roster, process->backend, comm, rank),
+                        .communicator = find_communicator(registry, process->backend, comm, rank),
                         .rank = rank,
                         .job_rank = rank,
                         .entered = CP_NO_INTEGER};
-    g_hash_table_insert(roster->members, g_steal_pointer(&key), member);
+    g_hash_table_insert(registry->members, g_steal_pointer(&key), member);
     g_ptr_array_add(process->members, member);
     g_ptr_array_add(member->communicator->members, member);
     return member;
@@ -196,12 +196,12 @@ static gint64 rank_in_widest(const CpTraceProcess *process)
     return widest ? widest->rank : CP_NO_INTEGER;
 }
 
-void cp_roster_finish(CpRoster *roster)
+void cp_registry_finish(CpRegistry *registry)
 {
-    CpRecording *recording = roster->recording;
+    CpRecording *recording = registry->recording;
     g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) several = g_hash_table_new(NULL, NULL);
-    roster->finished = TRUE;
+    registry->finished = TRUE;
     g_ptr_array_sort(recording->hosts, compare_hosts);
     for (guint i = 0; i < recording->communicators->len; i++) {
         measure(recording->communicators->pdata[i]);

@@ -2,23 +2,23 @@
 #pragma once
 #include "recording/recording.h"
 
-typedef struct CpRoster CpRoster;
+typedef struct CpRegistry CpRegistry;
 
 /* Makes the recording's lists, which own what is added to them. */
-CpRoster *cp_roster_new(CpRecording *recording);
-void cp_roster_free(CpRoster *roster);
+CpRegistry *cp_registry_new(CpRecording *recording);
+void cp_registry_free(CpRegistry *registry);
 
 /* Keeps each host's earliest anchor. */
-const CpRecordedHost *cp_roster_add_host(CpRoster *roster, const CpRecordedHost *anchor);
+const CpRecordedHost *cp_registry_add_host(CpRegistry *registry, const CpRecordedHost *anchor);
 
 /* The process with the host, backend, pid and start of `like`, which is copied if it is new.
- * After cp_roster_finish, these two add nothing, and may return NULL. */
-CpTraceProcess *cp_roster_process(CpRoster *roster, const CpTraceProcess *like);
-CpTraceMember *cp_roster_member(CpRoster *roster, CpTraceProcess *process, const char *comm,
-                                gint64 rank);
+ * After cp_registry_finish, these two add nothing, and may return NULL. */
+CpTraceProcess *cp_registry_process(CpRegistry *registry, const CpTraceProcess *like);
+CpTraceMember *cp_registry_member(CpRegistry *registry, CpTraceProcess *process, const char *comm,
+                                  gint64 rank);
 
 /* Notes a sign of life. */
-static inline void cp_roster_see(CpTraceProcess *process, gint64 time_ns)
+static inline void cp_registry_see(CpTraceProcess *process, gint64 time_ns)
 {
     if (time_ns == CP_NO_INTEGER)
         return;
@@ -28,4 +28,4 @@ static inline void cp_roster_see(CpTraceProcess *process, gint64 time_ns)
 }
 
 /* Sorts the lists, and works out what needs all the files: sizes and job ranks. */
-void cp_roster_finish(CpRoster *roster);
+void cp_registry_finish(CpRegistry *registry);
