@@ -3,10 +3,11 @@
 
 extern const CpFormat cp_format_record_file, cp_format_json_lines, cp_format_csv, cp_format_log;
 extern const CpFormat cp_format_nccl_json, cp_format_rccl_json, cp_format_nvbandwidth_json;
-extern const CpFormat cp_format_nvcomms_csv;
+extern const CpFormat cp_format_nvcomms_csv, cp_format_recording;
 
 static const CpFormat *const formats[] = {
     &cp_format_record_file,
+    &cp_format_recording,
     &cp_format_json_lines,
     &cp_format_csv,
     NULL,

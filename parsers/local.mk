@@ -13,6 +13,7 @@ parsers_libparsers_a_SOURCES = \
 	parsers/nccl.c parsers/nccl.h \
 	parsers/reading.c parsers/reading.h \
 	parsers/record_file.c \
+	parsers/recording.c \
 	parsers/roster.c parsers/roster.h \
 	parsers/text.c parsers/text.h \
 	parsers/walk.c parsers/walk.h \

@@ -260,8 +260,8 @@ static void read_files(CpRecording *recording, CpTraceVisitor *visit, gpointer d
     cp_templates_free(reading.templates);
 }
 
-static CpRecording *open_files(const char *path, const char *const *names, GBytes *const *contents,
-                               gsize count, GError **error)
+CpRecording *cp_recording_open_files(const char *path, const char *const *names,
+                                     GBytes *const *contents, gsize count, GError **error)
 {
     g_autoptr(CpRecording) recording = new_recording(path);
     for (gsize i = 0; i < count; i++)
@@ -287,14 +287,9 @@ static CpRecording *open_files(const char *path, const char *const *names, GByte
 CpRecording *cp_recording_open(const char *path, GError **error)
 {
     g_autoptr(GPtrArray) paths = list_paths(path, error);
-    return paths ? open_files(path, (const char *const *)paths->pdata, NULL, paths->len, error)
+    return paths ? cp_recording_open_files(path, (const char *const *)paths->pdata, NULL,
+                                           paths->len, error)
                  : NULL;
-}
-
-CpRecording *cp_recording_open_bytes(const char *path, const char *const *names,
-                                     GBytes *const *contents, gsize count, GError **error)
-{
-    return open_files(path, names, contents, count, error);
 }
 
 void cp_recording_each_event(CpRecording *recording, CpTraceVisitor *visit, gpointer data)

@@ -99,8 +99,8 @@ gboolean cp_recording_recognise_head(const char *head, gsize length);
 /* A folder or a single file. On failure: NULL, with `error` set. */
 CpRecording *cp_recording_open(const char *path, GError **error);
 
-/* From memory: `count` files' names and contents. `path` names the whole. */
-CpRecording *cp_recording_open_bytes(const char *path, const char *const *names,
+/* `count` files, which `path` names as a whole. Without `contents`, they are read from disk. */
+CpRecording *cp_recording_open_files(const char *path, const char *const *names,
                                      GBytes *const *contents, gsize count, GError **error);
 
 void cp_recording_free(CpRecording *recording);

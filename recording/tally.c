@@ -103,6 +103,10 @@ static void add_event(const CpTraceEvent *event, gpointer data)
     Call alone = {0}, *call = cp_join_slot(collector->join, event);
     if (!call)
         call = &alone;
+    /* Without a number it cannot be joined, so one rank speaks for all. */
+    if (call == &alone && event->kind == CP_TRACE_COLLECTIVE &&
+        event->member != event->member->communicator->members->pdata[0])
+        return;
     gboolean timed = event->duration_ns != CP_NO_INTEGER;
     if (!call->group || (timed && !call->timed) ||
         ((timed || !call->timed) && event->size_bytes > call->group->tally.size_bytes))
