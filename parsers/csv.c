@@ -164,7 +164,7 @@ static guint count_filled(const CpCsv *csv)
     return count;
 }
 
-gboolean cp_csv_next(CpCsv *csv, gboolean *lost)
+gboolean cp_csv_next(CpCsv *csv, CpRun *run)
 {
     for (const char *line; (line = cp_text_line(csv->text));) {
         csv->line = csv->text->line;
@@ -183,7 +183,7 @@ gboolean cp_csv_next(CpCsv *csv, gboolean *lost)
             g_ptr_array_set_size(csv->cells, (gint)wanted);
             return TRUE;
         }
-        *lost = TRUE;
+        cp_reading_mark_incomplete(run);
         if (closed)
             cp_reading_fail(csv->reading, csv->line,
                             "left out, as it has %u cells and the header %u", csv->cells->len,

@@ -31,8 +31,9 @@ CpCsv *cp_csv_new(CpText *text, CpReading *reading, CpCsvIsHeader *is_header);
 void cp_csv_free(CpCsv *csv);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpCsv, cp_csv_free)
 
-/* Moves to the next row. Those that do not fit the header are named, and *lost becomes TRUE. */
-gboolean cp_csv_next(CpCsv *csv, gboolean *lost);
+/* Moves to the next row. Those that do not fit the header are named, and mark `run`, which
+ * is that of the row above or NULL. */
+gboolean cp_csv_next(CpCsv *csv, CpRun *run);
 
 /* Lets a cell that holds a number show which decimal mark the file uses. */
 void cp_csv_learn_decimal_mark(CpCsv *csv, guint index);

@@ -22,7 +22,7 @@ static void complain(const Event *event, CpRun *run, const CpWord *word)
 {
     cp_reading_fail(event->reading, event->line, "left out, as %s is '%.40s' and not %s",
                     word->name, word->value, cp_cells_expected(word->name));
-    cp_run_worsen(run, CP_STATUS_TRUNCATED, "some of its output is garbled");
+    cp_reading_mark_incomplete(run);
 }
 
 static void take_facts(const Event *event, CpRun *run)

@@ -9,12 +9,6 @@
 
 static const char *const figures[] = {"size_bytes", "time_us", "algbw_gb_s", "busbw_gb_s", NULL};
 
-static void mark_incomplete(CpRun *run)
-{
-    if (run)
-        cp_run_worsen(run, CP_STATUS_TRUNCATED, "some of its rows could not be read");
-}
-
 /* A file that has no statuses at all was made by other means, from results that someone accepted.
  */
 static void add_record(CpRun *run, CpMeasurement *row, const char *status_name, CpReading *reading,
@@ -26,7 +20,7 @@ static void add_record(CpRun *run, CpMeasurement *row, const char *status_name, 
                         "left out, as status '%.40s' is not ok, wrong, failed, timeout, truncated "
                         "or skipped",
                         status_name);
-        mark_incomplete(run);
+        cp_reading_mark_incomplete(run);
         return;
     }
     cp_records_add(run, row, row->wrong > 0 && status == CP_STATUS_OK ? CP_STATUS_WRONG : status);
@@ -120,7 +114,7 @@ static void take_csv_row(CpCsv *csv, GArray *headings, CpRun *run, CpReading *re
         if (heading->is_status) {
             status = cell ? cell : "";
         } else if (cell && heading->of_row && !cp_csv_get(csv, i, heading->of_row, &row)) {
-            mark_incomplete(run);
+            cp_reading_mark_incomplete(run);
             return;
         } else if (cell && !heading->of_row && !heading->of_run && !heading->field && *title &&
                    !heading->is_reported) {
@@ -137,12 +131,7 @@ static void read_csv(CpText *text, CpReading *reading)
     g_autoptr(GArray) headings = g_array_new(FALSE, FALSE, sizeof(Heading));
     g_array_set_clear_func(headings, clear_heading);
     CpRun *run = NULL;
-    for (guint headers = 0;; headers = csv->headers) {
-        gboolean lost = FALSE, more = cp_csv_next(csv, &lost);
-        if (lost)
-            mark_incomplete(run);
-        if (!more)
-            return;
+    for (guint headers = 0; cp_csv_next(csv, run); headers = csv->headers) {
         if (headers != csv->headers)
             read_headings(csv, headings, reading);
         run = find_csv_run(csv, headings, reading);
@@ -202,7 +191,7 @@ static void take_json_row(json_t *object, CpRun *run, CpReading *reading, guint6
         if (text && !cp_cells_set(column, &row, text)) {
             cp_reading_fail(reading, line, "left out, as %s '%.40s' is not %s", name, text,
                             cp_cells_expected(name));
-            mark_incomplete(run);
+            cp_reading_mark_incomplete(run);
             return;
         }
     }
@@ -212,13 +201,8 @@ static void take_json_row(json_t *object, CpRun *run, CpReading *reading, guint6
 
 static void read_json_lines(CpText *text, CpReading *reading)
 {
-    for (CpRun *run = NULL;;) {
-        gboolean lost = FALSE;
-        g_autoptr(json_t) object = cp_json_next_line(text, reading, &lost);
-        if (lost)
-            mark_incomplete(run);
-        if (!object)
-            return;
+    CpRun *run = NULL;
+    for (json_t *object; (object = cp_json_next_line(text, reading, run)); json_decref(object)) {
         run = find_json_run(object, reading, text->line);
         take_json_row(object, run, reading, text->line);
     }

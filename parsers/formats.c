@@ -6,11 +6,9 @@ extern const CpFormat cp_format_nccl_json, cp_format_rccl_json, cp_format_nvband
 extern const CpFormat cp_format_nvcomms_csv, cp_format_recording;
 
 static const CpFormat *const formats[] = {
-    &cp_format_record_file,
-    &cp_format_recording,
-    &cp_format_json_lines,
-    &cp_format_csv,
-    NULL,
+    &cp_format_recording, &cp_format_record_file,      &cp_format_nccl_json,
+    &cp_format_rccl_json, &cp_format_json_lines,       &cp_format_nvcomms_csv,
+    &cp_format_csv,       &cp_format_nvbandwidth_json, NULL,
 };
 
 const char *const cp_format_names[] = {

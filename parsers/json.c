@@ -28,7 +28,7 @@ gboolean cp_json_first_line_has(const char *head, const char *key)
     return g_strstr_len(head, (gssize)strcspn(head, "\r\n"), quoted) != NULL;
 }
 
-json_t *cp_json_next_line(CpText *text, CpReading *reading, gboolean *lost)
+json_t *cp_json_next_line(CpText *text, CpReading *reading, CpRun *run)
 {
     for (const char *line; (line = cp_text_line(text));) {
         if (!*cp_text_skip_blanks(line))
@@ -45,7 +45,7 @@ json_t *cp_json_next_line(CpText *text, CpReading *reading, gboolean *lost)
         else
             cp_reading_note(reading, text->line, "left out, as the line is cut short");
         json_decref(object);
-        *lost = TRUE;
+        cp_reading_mark_incomplete(run);
     }
     return NULL;
 }

@@ -22,8 +22,8 @@ const char *cp_json_string(const json_t *object, const char *key);
 gboolean cp_json_first_line_has(const char *head, const char *key);
 
 /* The object on the next line that is not blank, or NULL at the end. A line that holds none is
- * named, as a fault unless it is the last and was cut short, and *lost becomes TRUE. */
-json_t *cp_json_next_line(CpText *text, CpReading *reading, gboolean *lost);
+ * named, as a fault unless it is the last and was cut short, and marks `run`, which may be NULL. */
+json_t *cp_json_next_line(CpText *text, CpReading *reading, CpRun *run);
 
 /* Visits each object that starts a line, passing over the text between them. One that breaks off
  * is closed after its last whole value that lies no deeper than `depth`, and is not `whole`. */

@@ -7,7 +7,7 @@
 enum { LARGEST_HELD = 64 << 20, LARGEST_FOLDER_FILE = 1 << 30 };
 
 extern const CpLayout cp_layout_job, cp_layout_nvcomms;
-static const CpLayout *const layouts[] = {&cp_layout_job, NULL};
+static const CpLayout *const layouts[] = {&cp_layout_job, &cp_layout_nvcomms, NULL};
 
 struct CpMembers {
     GPtrArray *all;

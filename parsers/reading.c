@@ -74,6 +74,12 @@ void cp_reading_fail(CpReading *reading, guint64 line, const char *format, ...)
     reading->unreadable = TRUE;
 }
 
+void cp_reading_mark_incomplete(CpRun *run)
+{
+    if (run)
+        cp_run_worsen(run, CP_STATUS_TRUNCATED, "some of its rows could not be read");
+}
+
 void cp_reading_finish(CpReading *reading)
 {
     store_part(reading);

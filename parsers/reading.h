@@ -27,5 +27,8 @@ void cp_reading_note(CpReading *reading, guint64 line, const char *format, ...) 
 /* The same for a fault that makes the input count as unreadable. What was found is kept. */
 void cp_reading_fail(CpReading *reading, guint64 line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* For a run, or NULL, that a line which was left out may have belonged to. */
+void cp_reading_mark_incomplete(CpRun *run);
+
 /* After the format has returned. */
 void cp_reading_finish(CpReading *reading);

@@ -41,21 +41,20 @@ static void read_records(CpText *text, CpReading *reading)
 {
     CpEvents events = {0};
     CpRun *run = NULL;
-    gboolean lost = FALSE;
-    for (json_t *object; (object = cp_json_next_line(text, reading, &lost)); json_decref(object)) {
+    for (json_t *object; (object = cp_json_next_line(text, reading, events.ended ? NULL : run));
+         json_decref(object)) {
         const char *kind = cp_json_string(object, "record");
         if (!kind)
             continue;
         /* Rows after an end belong to a run whose first line was lost. */
-        if (!run || strcmp(kind, "begin") == 0 || (events.ended && strcmp(kind, "row") == 0)) {
+        gboolean headless = (!run || events.ended) && strcmp(kind, "row") == 0;
+        if (!run || headless || strcmp(kind, "begin") == 0) {
             hand_on(&events, run, reading);
-            lost = strcmp(kind, "begin") != 0 && strcmp(kind, "end") != 0;
             run = cp_run_new();
             run->status = CP_STATUS_OK;
             run->tool = g_strdup("commsperf");
+            cp_reading_mark_incomplete(headless ? run : NULL);
         }
-        if (lost && !events.ended)
-            cp_run_worsen(run, CP_STATUS_TRUNCATED, "some of its output is garbled");
         apply(&events, run, object, reading, text->line);
     }
     hand_on(&events, run, reading);

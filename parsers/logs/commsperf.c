@@ -128,7 +128,7 @@ static void take(CpLog *log, char *line)
     } else if (is_row || strcmp(kind, "provisional") == 0) {
         cp_log_drop_row(log, log->text->line, "it is cut short or garbled");
         if (is_row)
-            cp_run_worsen(log->run, CP_STATUS_TRUNCATED, "some of its output is garbled");
+            cp_reading_mark_incomplete(log->run);
     }
 }
 

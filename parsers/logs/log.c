@@ -12,6 +12,10 @@ extern const CpDialect cp_dialect_nvbandwidth, cp_dialect_bandwidthtest;
 static const CpDialect *const dialects[] = {
     &cp_dialect_commsperf,
     &cp_dialect_nccl_tests,
+    &cp_dialect_osu,
+    &cp_dialect_imb,
+    &cp_dialect_nvbandwidth,
+    &cp_dialect_bandwidthtest,
     NULL,
 };
 

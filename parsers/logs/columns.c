@@ -1,0 +1,92 @@
+#include "config.h"
+#include "parsers/logs/columns.h"
+
+#include "results/cells.h"
+#include "results/number.h"
+
+/* What follows `title` at `at`, where blanks and letter case make no difference. Else NULL. */
+static const char *match(const char *at, const char *title)
+{
+    for (; *title; at++, title++) {
+        at = cp_text_skip_blanks(at);
+        if (g_ascii_tolower(*at) != g_ascii_tolower(*title))
+            return NULL;
+    }
+    return !*at || cp_text_is_blank(*at) || at[-1] == ')' ? at : NULL;
+}
+
+/* An unknown title ends with its unit, or at a wide gap. */
+static const char *pass_over(const char *at)
+{
+    while (*at && *at != ')' && *at != ']' && *at != '\t' && !(at[0] == ' ' && at[1] == ' '))
+        at++;
+    return at + (*at == ')' || *at == ']');
+}
+
+void cp_columns_open(CpColumns *table, CpLog *log, const char *header, const CpColumnTitle *known)
+{
+    *table = (CpColumns){.last_decimals = 2};
+    gboolean has_figures = FALSE;
+    for (const char *at = header;
+         *(at = cp_text_skip_blanks(at)) && table->count < CP_COLUMNS_MOST;) {
+        const CpColumnTitle *title = known;
+        while (title->title && !match(at, title->title))
+            title++;
+        at = title->title ? match(at, title->title) : pass_over(at);
+        table->titles[table->count++] = title->column ? title : NULL;
+        has_figures |= title->scale > 0;
+    }
+    if (!has_figures && cp_log_line_is_whole(log)) {
+        cp_reading_fail(log->reading, log->text->line,
+                        "a table is left out, as its columns or units are unknown");
+        cp_run_worsen(log->run, CP_STATUS_TRUNCATED, "its table has unknown columns");
+    }
+    table->count = has_figures ? table->count : 0;
+}
+
+static gboolean read_word(const CpColumnTitle *title, const char *word, CpMeasurement *row)
+{
+    if (!title)
+        return TRUE;
+    if (strcmp(title->column, "verdict") == 0) {
+        gboolean passed = strcmp(word, "Pass") == 0;
+        row->wrong = passed ? 0 : CP_NO_INTEGER;
+        row->note = passed ? NULL : "failed validation";
+        return passed || strcmp(word, "Fail") == 0;
+    }
+    const CpColumn *column = cp_cells_row_column(title->column);
+    if (!cp_cells_set(column, row, word))
+        return FALSE;
+    if (title->scale > 0 && title->scale != 1)
+        CP_CELL_REAL(row, column) = cp_number_tidy(CP_CELL_REAL(row, column) * title->scale);
+    return TRUE;
+}
+
+gboolean cp_columns_read(CpColumns *table, CpLog *log, char *line, CpMeasurement *row)
+{
+    if (!table->count || !g_ascii_isdigit(*line))
+        return FALSE;
+    char *words[CP_COLUMNS_MOST];
+    int count = cp_text_split(line, words, CP_COLUMNS_MOST);
+    gboolean fits = count == table->count;
+    *row = cp_measurement_empty();
+    for (int i = 0; fits && i < count; i++)
+        fits = read_word(table->titles[i], words[i], row);
+
+    /* These tools print a fixed count of decimals, which shows whether a last line is whole. */
+    const char *last = words[MIN(count, CP_COLUMNS_MOST) - 1], *point = strchr(last, '.');
+    int decimals = point ? (int)strlen(point + 1) : 0;
+    gboolean complete =
+        g_ascii_isalpha(*last) || (decimals > 0 && decimals == table->last_decimals);
+    double number;
+    if (!cp_log_line_is_whole(log) && !(fits && complete)) {
+        cp_log_drop_row(log, log->text->line, "the line is cut short");
+        cp_run_worsen(log->run, CP_STATUS_TRUNCATED, "its output stops before its end");
+        return FALSE;
+    }
+    if (fits)
+        table->last_decimals = decimals;
+    else if (cp_number_read_real(words[0], &number) && (count == 1 || g_ascii_isdigit(*words[1])))
+        cp_log_drop_row(log, log->text->line, "it does not fit the table's header");
+    return fits;
+}
