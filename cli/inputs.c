@@ -77,6 +77,11 @@ const CpFlag *cp_inputs_flags(CpInputs *inputs)
     return inputs->flags;
 }
 
+gboolean cp_inputs_have_typed(const CpInputs *inputs)
+{
+    return inputs->typed.count > 0;
+}
+
 gboolean cp_inputs_stopped(const CpInputs *inputs)
 {
     return inputs->stopped;

@@ -17,6 +17,9 @@ const CpFlag *cp_inputs_flags(CpInputs *inputs);
  * input or one was unreadable (the rest are still read), CP_EXIT_FAILURE if the sink refused. */
 int cp_inputs_read(CpInputs *inputs, char *const *operands, const CpSink *sink);
 
+/* Whether -i named any input. */
+gboolean cp_inputs_have_typed(const CpInputs *inputs);
+
 /* Whether --stop-on-error ended the last read early, so that nothing should be written. */
 gboolean cp_inputs_stopped(const CpInputs *inputs);
 

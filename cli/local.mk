@@ -10,6 +10,7 @@ bin_commsperf_SOURCES = \
 	cli/inputs.c cli/inputs.h \
 	cli/main.c \
 	cli/outcome.c cli/outcome.h \
+	cli/recordings.c cli/recordings.h \
 	cli/replay.c \
 	cli/report.c \
 	cli/trace.c \

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/inputs.h"
+#include "cli/recordings.h"
 #include "report/output.h"
 #include "report/results/report.h"
 #include "results/outfile.h"
@@ -10,7 +11,8 @@
 static const char details[] =
     "The first page says what ran, on what, what failed, each benchmark's peak bandwidth and\n"
     "latency, and the findings. Without --pdf-type or --plot-config, whatever varies in the data\n"
-    "becomes the curves. A PNG or SVG holds the charts alone.\n\n"
+    "becomes the curves. A PNG or SVG holds the charts alone. A recording can also be\n"
+    "written as a .json file, in Chrome's trace format, which Perfetto opens.\n\n"
     "Examples:\n"
     "  commsperf report results.tar.gz -o report.html -o report.pdf\n"
     "  commsperf report logs/ -t comprehensive_report --system h100 -o report.pdf\n"
@@ -95,7 +97,8 @@ static int check_options(const Options *options)
     for (int i = 0; i < options->outputs.count; i++) {
         g_autoptr(GError) error = NULL;
         const char *path;
-        if (!cp_output_find(options->outputs.items[i], &path, &error))
+        const char *target = options->outputs.items[i];
+        if (!cp_cli_chrome_path(target) && !cp_output_find(target, &path, &error))
             return cp_cli_fail(CP_EXIT_USAGE, "%s", error->message);
     }
     if (options->style_config)
@@ -143,6 +146,8 @@ static int write_outputs(CpDocument *document, const Options *options)
     for (int i = 0; i < options->outputs.count; i++) {
         g_autoptr(GError) error = NULL;
         const char *target = options->outputs.items[i], *path;
+        if (cp_cli_chrome_path(target))
+            continue;
         guint most = cp_output_find(target, &path, NULL)->is_picture ? CP_OUTPUT_MAX_PICTURED
                                                                      : CP_OUTPUT_MAX_CHARTS;
         if (!cp_output_write(document, &output, target, &error))
@@ -154,6 +159,19 @@ static int write_outputs(CpDocument *document, const Options *options)
     if (document->severity == CP_SEVERITY_FAILURE)
         status = cp_cli_fail(CP_EXIT_FAILURE, "%s", document->verdict);
     return status;
+}
+
+/* Returns whether any output is left to draw. */
+static gboolean export_timelines(const GPtrArray *recordings, const Options *options, int *status)
+{
+    gboolean draws = options->csv != NULL;
+    for (int i = 0; i < options->outputs.count; i++) {
+        const char *path = cp_cli_chrome_path(options->outputs.items[i]);
+        int exported = path ? cp_cli_export_chrome(recordings, path) : CP_EXIT_OK;
+        *status = MAX(*status, exported);
+        draws |= !path;
+    }
+    return draws;
 }
 
 int cp_cli_report(int argc, char **argv)
@@ -176,8 +194,18 @@ int cp_cli_report(int argc, char **argv)
 
     g_autoptr(CpResults) results = cp_results_new();
     CpSink sink = cp_results_sink(results);
-    status = cp_inputs_read(inputs, operands, &sink);
-    if (status != CP_EXIT_OK && (results->runs->len == 0 || cp_inputs_stopped(inputs)))
+    g_autoptr(GPtrArray) recordings = cp_cli_recordings_new();
+    status = cp_cli_take_recordings(operands, recordings);
+    if (recordings->len && options.csv)
+        return cp_cli_fail(
+            CP_EXIT_USAGE,
+            "--csv is for benchmarks; 'commsperf convert' writes a recording's records");
+    if (operands[0] || cp_inputs_have_typed(inputs) || (!recordings->len && status == CP_EXIT_OK)) {
+        int read = cp_inputs_read(inputs, operands, &sink);
+        status = MAX(status, read);
+    }
+    if (status != CP_EXIT_OK &&
+        (results->runs->len + recordings->len == 0 || cp_inputs_stopped(inputs)))
         return status;
 
     const char *title = options.title ? options.title : config->title;
@@ -185,8 +213,12 @@ int cp_cli_report(int argc, char **argv)
     if (status != CP_EXIT_OK)
         cp_document_add_verdict(document, CP_SEVERITY_FAILURE,
                                 "Some of the input was unreadable, and is missing here.");
-    cp_report_add_results(document,
-                          &(CpReportRequest){results, .hardware = hardware, .config = config});
+    if (!export_timelines(recordings, &options, &status))
+        return status;
+    cp_cli_draw_recordings(document, recordings, results);
+    if (results->runs->len || !recordings->len)
+        cp_report_add_results(document,
+                              &(CpReportRequest){results, .hardware = hardware, .config = config});
     if (options.csv && !write_csv(results, options.csv, &error))
         status = cp_cli_fail(MAX(status, CP_EXIT_FAILURE), "%s", error->message);
     if (choose_charts(document, options.chart) != CP_EXIT_OK)

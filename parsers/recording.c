@@ -76,6 +76,11 @@ static CpRun *new_run(const Job *job, const CpTally *tally)
     return run;
 }
 
+static double to_whole_ns(double time_us)
+{
+    return round(time_us * 1e3) / 1e3;
+}
+
 static void add_row(CpRun *run, const CpTally *tally)
 {
     CpMeasurement row = cp_measurement_empty();
@@ -85,12 +90,12 @@ static void add_row(CpRun *run, const CpTally *tally)
     row.method = cp_tally_method(tally);
     row.size_bytes = tally->size_bytes;
     row.samples = tally->calls;
-    row.time_us = tally->median_us;
-    row.time_mean_us = tally->mean_us;
-    row.time_p99_us = tally->p99_us;
+    row.time_us = to_whole_ns(tally->median_us);
+    row.time_mean_us = to_whole_ns(tally->mean_us);
+    row.time_p99_us = to_whole_ns(tally->p99_us);
     row.time_max_us = tally->max_us;
-    row.algbw_gb_s = cp_tally_algbw_gb_s(tally, tally->median_us);
-    row.busbw_gb_s = cp_tally_busbw_gb_s(tally, tally->median_us);
+    row.algbw_gb_s = cp_tally_algbw_gb_s(tally, row.time_us);
+    row.busbw_gb_s = cp_tally_busbw_gb_s(tally, row.time_us);
     if (isnan(tally->median_us))
         row.note = "the library reported no completion";
     cp_rows_add(run->rows, &row);

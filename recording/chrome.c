@@ -234,7 +234,7 @@ static void add_event(const CpTraceEvent *event, gpointer data)
                    event->duration_ns);
 }
 
-void cp_chrome_add_traces(CpChrome *chrome, CpRecording *recording)
+gboolean cp_chrome_add_traces(CpChrome *chrome, CpRecording *recording)
 {
     g_autoptr(GHashTable) tracks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Export export = {chrome, tracks};
@@ -249,4 +249,5 @@ void cp_chrome_add_traces(CpChrome *chrome, CpRecording *recording)
             add_event(&event, &export);
         }
     }
+    return g_hash_table_size(tracks) > 0;
 }

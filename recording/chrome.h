@@ -24,5 +24,5 @@ void cp_chrome_span(CpChrome *chrome, guint track, const char *name, gint64 star
 /* A point of the curve that `track` is. */
 void cp_chrome_counter(CpChrome *chrome, guint track, gint64 time_ns, double value);
 
-/* Adds every traced event, the unfinished ones too. */
-void cp_chrome_add_traces(CpChrome *chrome, CpRecording *recording);
+/* Adds every traced event, the unfinished ones too. FALSE if there was none with a start. */
+gboolean cp_chrome_add_traces(CpChrome *chrome, CpRecording *recording);

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     Group *group;
     double sum_us;
-    float min_us, max_us;
+    double min_us, max_us;
     guint timed;
     gboolean all_wait; /* it synchronises and blocks, and every rank is timed */
 } Call;
@@ -88,11 +88,11 @@ static void count_call(gpointer slot, gpointer unused)
     call->group->tally.calls++;
     if (!call->timed)
         return;
-    double mean_us = call->sum_us / call->timed, min_us = call->min_us;
+    double mean_us = call->sum_us / call->timed;
     g_array_append_val(call->group->times_us, mean_us);
-    call->group->tally.max_us = MAX(call->group->tally.max_us, MAX(call->max_us, mean_us));
+    call->group->tally.max_us = MAX(call->group->tally.max_us, call->max_us);
     if (call->all_wait)
-        g_array_append_val(call->group->unhindered_us, min_us);
+        g_array_append_val(call->group->unhindered_us, call->min_us);
 }
 
 static void add_event(const CpTraceEvent *event, gpointer data)
@@ -114,8 +114,8 @@ static void add_event(const CpTraceEvent *event, gpointer data)
     if (timed) {
         double time_us = (double)event->duration_ns / 1e3;
         call->sum_us += time_us;
-        call->min_us = call->timed++ ? MIN(call->min_us, (float)time_us) : (float)time_us;
-        call->max_us = MAX(call->max_us, (float)time_us);
+        call->min_us = call->timed++ ? MIN(call->min_us, time_us) : time_us;
+        call->max_us = MAX(call->max_us, time_us);
         call->all_wait = call->timed == event->member->communicator->ranks &&
                          cp_trace_event_synchronises(event) && !cp_trace_event_overlaps(event);
     }
