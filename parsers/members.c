@@ -282,8 +282,10 @@ const GPtrArray *cp_members_assemble(CpMembers *members, const char *input)
     read_leftovers(members);
     for (guint i = 0; i < members->all->len; i++) {
         CpMember *member = members->all->pdata[i];
-        if (member->fate == CP_MEMBER_ALONE && member->folder_format)
+        if (member->fate == CP_MEMBER_ALONE && member->folder_format) {
             read_folder(members, member, input);
+            has_layout = TRUE;
+        }
         found |= member->fate != CP_MEMBER_DROPPED &&
                  (member->from != member->to || member->reading.unreadable);
     }

@@ -31,7 +31,7 @@ gboolean cp_csv_needs_guard(const char *text)
     return *first && strchr("=+-@\t\r", *first) && !cp_number_read_real(first, &number);
 }
 
-static void append_csv_text(GString *out, const char *text)
+void cp_csv_append_text(GString *out, const char *text)
 {
     gboolean guarded = cp_csv_needs_guard(text);
     gsize length = strlen(text);
@@ -66,7 +66,7 @@ static void append_json_text(GString *out, const char *text)
 }
 
 static const Syntax syntaxes[] = {
-    [CP_WRITE_CSV] = {"", "\n", FALSE, append_csv_text},
+    [CP_WRITE_CSV] = {"", "\n", FALSE, cp_csv_append_text},
     [CP_WRITE_JSON_LINES] = {"{", "}\n", TRUE, append_json_text},
 };
 
@@ -218,7 +218,7 @@ static void append_header(CpWriter *writer)
     g_string_append(writer->out, "status");
     for (GTreeNode *node = g_tree_node_first(writer->field_names); node;
          node = g_tree_node_next(node))
-        append_csv_text(g_string_append_c(writer->out, ','), g_tree_node_key(node));
+        cp_csv_append_text(g_string_append_c(writer->out, ','), g_tree_node_key(node));
     g_string_append_c(writer->out, '\n');
 }
 

@@ -20,3 +20,6 @@ void cp_writer_write(CpWriter *writer, FILE *stream);
 
 /* Whether CSV holds `text` behind an apostrophe, because a spreadsheet would run it. */
 gboolean cp_csv_needs_guard(const char *text);
+
+/* One cell, quoted and guarded as needed. */
+void cp_csv_append_text(GString *out, const char *text);

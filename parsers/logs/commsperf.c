@@ -92,7 +92,8 @@ static void take_columns(State *state, const char *rest)
 {
     g_free(state->columns_line);
     state->columns_line = g_strdup(rest);
-    state->column_count = MAX(split_words(state->columns_line, state->columns, MOST_WORDS), 0);
+    int count = split_words(state->columns_line, state->columns, MOST_WORDS);
+    state->column_count = MAX(count, 0);
 }
 
 static void take(CpLog *log, char *line)
