@@ -53,6 +53,13 @@ CP_KERNEL(cp_check_pattern_kernel, CpPatternCheck, check)
         atomicAdd(check.wrong, wrong);
 }
 
+CP_KERNEL(cp_check_sharded_kernel, CpShardedCheck, check)
+{
+    unsigned long long wrong = cp_sharded_wrong_units(check.copy, THREAD_IN_GRID, THREADS_IN_GRID);
+    if (wrong)
+        atomicAdd(check.wrong, wrong);
+}
+
 CP_KERNEL(cp_write_chain_kernel, CpChain, chain)
 {
     cp_chain_write(chain, THREAD_IN_GRID, THREADS_IN_GRID);

@@ -2,6 +2,7 @@
 #pragma once
 #include "bench/copy/chain.h"
 #include "bench/copy/pattern.h"
+#include "bench/copy/sharded.h"
 #include "bench/copy/tile.h"
 
 /* Takes a CpTile of any length. Each block has CP_TILE_THREADS threads; any number of blocks. */
@@ -20,6 +21,11 @@ typedef struct {
     CpPattern pattern;
     unsigned long long *wrong;
 } CpPatternCheck;
+typedef struct {
+    CpShardedCopy copy;
+    unsigned long long *wrong;
+} CpShardedCheck;
+CP_DECLARE_KERNEL(cp_check_sharded_kernel);
 CP_DECLARE_KERNEL(cp_write_pattern_kernel); /* takes a CpPattern */
 CP_DECLARE_KERNEL(cp_check_pattern_kernel);
 CP_DECLARE_KERNEL(cp_write_chain_kernel); /* takes a CpChain */
