@@ -70,7 +70,8 @@ static bool allocate(Trial *trial, const CpFsdpCopy *copy, CpFsdpSizes sizes, Cp
     CpMove *move = &trial->move;
     const CpMover *mover = trial->hardware.mover;
     move->from = move->to = (CpRegion){.kind = mover->memory, .gpu = trial->run->gpu};
-    int64_t room, plan_bytes = cp_plan_most_tiles(copy, mover->tile_bytes) * (int64_t)sizeof(CpTile);
+    int64_t room,
+        plan_bytes = cp_plan_most_tiles(copy, mover->tile_bytes) * (int64_t)sizeof(CpTile);
     if (!cp_copy_room(trial->run, &move->to, &room, error))
         return false;
     if (sizes.from_bytes + sizes.to_bytes + plan_bytes > room ||
@@ -107,7 +108,8 @@ static bool run_batch(void *context, size_t index, int64_t iterations, bool warm
     Trial *trial = context;
     Point *point = &trial->points[index];
     CpMoveTimes times;
-    if (!trial->hardware.mover->run(&trial->move, point->method, iterations, warming, &times, error))
+    if (!trial->hardware.mover->run(&trial->move, point->method, iterations, warming, &times,
+                                    error))
         return false;
     *elapsed_ns = times.elapsed_ns;
     if (!warming)
@@ -135,7 +137,8 @@ static bool verify(Trial *trial, size_t index, CpError *error)
     return true;
 }
 
-/* An iteration is long, and there are few points, so each gets more time than one size of a sweep. */
+/* An iteration is long, and there are few points, so each gets more time than one size of a sweep.
+ */
 static bool sample(Trial *trial, CpError *error)
 {
     CpSampling sampling = cp_copy_sampling(trial->run, trial->run->gpu != NULL);
@@ -185,7 +188,8 @@ bool cp_fsdp_measure(CpCopyRun *run, const CpFsdpCopy *copy, unsigned methods,
     CpFsdpSizes sizes = cp_plan_sizes(copy);
     Trial trial = {.run = run, .hardware = hardware_of(run)};
     CpMove *move = &trial.move;
-    move->plain_bytes = sizes.read_bytes < sizes.written_bytes ? sizes.read_bytes : sizes.written_bytes;
+    move->plain_bytes =
+        sizes.read_bytes < sizes.written_bytes ? sizes.read_bytes : sizes.written_bytes;
     move->fits_cache =
         cp_copy_fits_cache(sizes.read_bytes + sizes.written_bytes, trial.hardware.cache_bytes);
     for (int method = 0; method < CP_MOVE_METHODS; method++)

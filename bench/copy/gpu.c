@@ -12,7 +12,7 @@ enum {
     FULL_BLOCKS = 8,  /* for each multiprocessor: its 2,048 threads */
     SMALL_BLOCKS = 2, /* 32 KiB in flight from each, more than any link holds */
     MARGIN_SHARE = 32,
-    GATE_OPERATIONS = 256, /* well under the launches that the driver queues without waiting */
+    GATE_OPERATIONS = 512, /* about half of the launches that the driver queues without waiting */
 };
 
 static int64_t blocks_for(int64_t items, int64_t items_a_block, int64_t most)
@@ -21,7 +21,7 @@ static int64_t blocks_for(int64_t items, int64_t items_a_block, int64_t most)
     return blocks < 1 ? 1 : blocks < most ? blocks : most;
 }
 
-static bool set_up(CpGpu *gpu, int index, CpError *error)
+static bool set_up(CpGpu *gpu, int index, bool host_clock, CpError *error)
 {
     void *gate = NULL;
     bool ok = cp_cuda_use(index, error) && cp_cuda_describe(index, &gpu->device, error) &&
@@ -32,6 +32,7 @@ static bool set_up(CpGpu *gpu, int index, CpError *error)
               CP_CUDA(cudaHostAlloc(&gate, sizeof(CpGate), cudaHostAllocMapped), error) &&
               cp_cuda_load(&cp_gate_kernel, error) && cp_cuda_load(&cp_copy_kernel, error);
     gpu->gate = gate;
+    gpu->host_clock = host_clock;
     gpu->gate_operations = GATE_OPERATIONS;
     for (int i = 0; ok && i < CP_GPU_STREAMS; i++)
         ok = CP_CUDA(cudaStreamCreateWithFlags(&gpu->streams[i], cudaStreamNonBlocking), error);
@@ -40,12 +41,12 @@ static bool set_up(CpGpu *gpu, int index, CpError *error)
     return ok;
 }
 
-CpGpu *cp_gpu_open(int index, CpError *error)
+CpGpu *cp_gpu_open(int index, bool host_clock, CpError *error)
 {
     CpGpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         cp_error_set(error, "out of memory");
-    else if (set_up(gpu, index, error))
+    else if (set_up(gpu, index, host_clock, error))
         return gpu;
     cp_gpu_free(gpu);
     return NULL;

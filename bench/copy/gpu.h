@@ -12,13 +12,14 @@ struct CpGpu {
     cudaEvent_t start, end, joined;
     volatile struct CpGate *gate;
     int64_t gate_operations; /* how many may queue behind the gate; 0 if it does not work here */
+    bool host_clock;         /* times all work as `by_host_clock` does */
     void *result;            /* in GPU memory, for a kernel to report in */
 };
 
 extern const CpMemoryKind cp_gpu_memory, cp_pinned_memory;
 
 /* Also makes it the current device. On failure: NULL. */
-CpGpu *cp_gpu_open(int index, CpError *error);
+CpGpu *cp_gpu_open(int index, bool host_clock, CpError *error);
 void cp_gpu_free(CpGpu *gpu); /* Accepts NULL. */
 
 /* What can be allocated now, less a margin for the driver. */

@@ -10,8 +10,8 @@
 
 enum { GATE_PATIENCE_NS = 100 * 1000 * 1000, GATE_SHRINK = 4 };
 
-static bool queue_operations(const CpGpuWork *work, int64_t first, int64_t count,
-                             CpGpuTimes *times, CpError *error)
+static bool queue_operations(const CpGpuWork *work, int64_t first, int64_t count, CpGpuTimes *times,
+                             CpError *error)
 {
     int64_t start_ns = cp_clock_now_ns();
     for (int64_t i = first; i < first + count; i++)
@@ -67,7 +67,7 @@ bool cp_gpu_time(CpGpu *gpu, const CpGpuWork *work, CpGpuTimes *times, CpError *
         return false;
     for (int64_t done = 0; done < work->operations;) {
         int64_t left = work->operations - done, most = gpu->gate_operations;
-        bool gated = !work->by_host_clock && most > 0;
+        bool gated = !work->by_host_clock && !gpu->host_clock && most > 0;
         /* Runs of equal length, since a short last one would be mostly events. */
         int64_t runs = gated ? (left + most - 1) / most : 1, count = left / runs;
         CpGpuTimes run;

@@ -24,7 +24,8 @@ bench_copy_libcopy_a_SOURCES = \
 	bench/copy/streaming.c bench/copy/streaming.h \
 	bench/copy/table.c bench/copy/table.h \
 	bench/copy/team.c bench/copy/team.h \
-	bench/copy/tile.h
+	bench/copy/tile.h \
+	bench/copy/vectorise.h
 if HAVE_CUDA
 bench_copy_libcopy_a_SOURCES += \
 	bench/copy/gpu.c bench/copy/gpu.h \
@@ -36,6 +37,7 @@ STANDIN_KERNELS += tests/copy/kernels_on_host.c
 endif
 bench/copy/kernels.o: bench/copy/cast.h bench/copy/chain.h bench/copy/kernels.h \
 	bench/copy/pattern.h bench/copy/sharded.h bench/copy/tile.h bench/cuda/kernel.h
+FUZZ_ARCHIVES += bench/copy/libcopy.a
 COPY_ARCHIVES = bench/copy/libcopy.a bench/cuda/libgpu.a bench/libmeasure.a core/libcore.a
 
 bin_PROGRAMS += bin/commsperf-memcpy

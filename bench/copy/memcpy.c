@@ -17,9 +17,9 @@ enum {
     SHORTEST_CHAIN_BYTES = 1024,
 };
 
-const char *const cp_direction_names[] = {
-    "d2d", "h2d", "d2h", "bidirectional", "h2d-pageable", "d2h-pageable", "p2p", "device-latency",
-    "h2h", "host-latency", "all", NULL};
+const char *const cp_direction_names[] = {"d2d",          "h2d",          "d2h", "bidirectional",
+                                          "h2d-pageable", "d2h-pageable", "p2p", "device-latency",
+                                          "h2h",          "host-latency", "all", NULL};
 const char *const cp_method_names[] = {"cudaMemcpyAsync", "kernel", "libc", "streaming", NULL};
 static const char *const residence_names[] = {"cache", "memory", NULL};
 

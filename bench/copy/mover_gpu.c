@@ -18,7 +18,8 @@ static bool prepare(CpMove *move, CpError *error)
     int64_t bytes = plan->first_tile[plan->tensor_count] * (int64_t)sizeof *plan->tiles;
     move->tiles = (CpRegion){.kind = &cp_gpu_memory, .gpu = gpu};
     return cp_region_allocate(&move->tiles, bytes, error) &&
-           (move->tiles.start || cp_cuda_succeeded(cudaErrorMemoryAllocation, "cudaMalloc", error)) &&
+           (move->tiles.start ||
+            cp_cuda_succeeded(cudaErrorMemoryAllocation, "cudaMalloc", error)) &&
            cp_gpu_queue_copy(gpu, 0, CP_GPU_BY_RUNTIME, move->tiles.start, plan->tiles, bytes,
                              error) &&
            CP_CUDA(cudaStreamSynchronize(gpu->streams[0]), error) &&

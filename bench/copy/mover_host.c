@@ -4,32 +4,26 @@
 #include <string.h>
 
 #include "bench/copy/streaming.h"
+#include "bench/copy/vectorise.h"
 #include "core/clock.h"
 
 enum {
-    BLOCK_ELEMENTS = 32, /* a fixed count, which compilers vectorise at -O2 */
-    STAGE_BYTES = 512,   /* little, so that the loads and the stores overlap */
+    STAGE_BYTES = 512, /* little, so that the loads and the stores overlap */
     LINE_BYTES = 64,
 };
-
-#if defined __x86_64__ && defined __GLIBC__
-#define FOR_EACH_VECTOR_WIDTH __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
-#else
-#define FOR_EACH_VECTOR_WIDTH
-#endif
 
 CP_BODY void convert_as(CpCast cast, void *restrict to, const void *restrict from, int64_t bytes)
 {
     int64_t count = bytes / cp_cast_unit_bytes(cast), done = 0;
-    for (; done + BLOCK_ELEMENTS <= count; done += BLOCK_ELEMENTS)
-        for (int64_t i = 0; i < BLOCK_ELEMENTS; i++)
+    for (; done + CP_VECTORISED_BLOCK <= count; done += CP_VECTORISED_BLOCK)
+        for (int64_t i = 0; i < CP_VECTORISED_BLOCK; i++)
             cp_cast_unit(cast, to, from, done + i);
     for (; done < count; done++)
         cp_cast_unit(cast, to, from, done);
 }
 
-FOR_EACH_VECTOR_WIDTH
-static void convert(CpCast cast, void *restrict to, const void *restrict from, int64_t bytes)
+CP_VECTORISED static void convert(CpCast cast, void *restrict to, const void *restrict from,
+                                  int64_t bytes)
 {
     if (cast == CP_CAST_WIDEN)
         convert_as(CP_CAST_WIDEN, to, from, bytes);
@@ -63,6 +57,16 @@ static void move_past_cache(CpTile tile, CpCast cast)
     }
 }
 
+/* Its ragged ends take ordinary stores, which would otherwise hold up the streaming ones. */
+static void prefetch_ends(CpTile tile)
+{
+    if ((uintptr_t)tile.to % LINE_BYTES != 0)
+        __builtin_prefetch(tile.to, 1);
+    if ((uintptr_t)(tile.to + tile.bytes) % LINE_BYTES != 0)
+        __builtin_prefetch(tile.to + tile.bytes - 1, 1);
+    __builtin_prefetch(tile.from);
+}
+
 /* A tensor's own copy sees only its own size, and leaves the choice of stores to libc. The fused
  * one knows whether the whole would stay in the cache. */
 static bool run(const CpMove *move, CpMoveMethod method, int64_t iterations, bool warming,
@@ -78,8 +82,11 @@ static bool run(const CpMove *move, CpMoveMethod method, int64_t iterations, boo
 
     int64_t start_ns = cp_clock_now_ns();
     for (; iterations > 0; iterations--) {
-        for (int64_t i = 0; i < count; i++)
+        for (int64_t i = 0; i < count; i++) {
+            if (streaming && i + 1 < count)
+                prefetch_ends(tiles[i + 1]);
             (streaming ? move_past_cache : move_through_cache)(tiles[i], cast);
+        }
         if (streaming)
             cp_streaming_finish();
     }

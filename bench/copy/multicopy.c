@@ -98,7 +98,8 @@ int main(int argc, char **argv)
     const char *directions = NULL, *methods = NULL;
     bool only_print = false;
     const CpFlag flags[] = {
-        {"shapes", 0, "NAME|FILE", "the tensors (default: llama2-70b); - is stdin", .text = &shapes},
+        {"shapes", 0, "NAME|FILE", "the tensors (default: llama2-70b); - is stdin",
+         .text = &shapes},
         {"world-size", 'W', "N", "the ranks that the tensors are sharded over (default: 8)",
          .integer = &request.copy.ranks, .min = 1, .max = 1 << 16},
         {"dtype", 'd', "TYPE", "the tensors' type (default: bf16)", .text = &dtype},

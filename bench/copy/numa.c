@@ -75,6 +75,15 @@ int cp_numa_current_node(void)
     return CP_NUMA_ANY;
 }
 
+/* As under numactl --membind. Asked once, before cp_numa_bind sets a policy of its own. */
+static bool started_with_policy(void)
+{
+    static int mode = -1;
+    if (mode < 0 && syscall(SYS_get_mempolicy, &mode, NULL, 0UL, NULL, 0UL) != 0)
+        mode = MPOL_DEFAULT;
+    return mode != MPOL_DEFAULT;
+}
+
 /* Preferred and not bound, because a full node would otherwise get the process killed. */
 void cp_numa_bind(int node)
 {
@@ -82,7 +91,7 @@ void cp_numa_bind(int node)
     if (CPU_COUNT(&cpus) == 0)
         cpus = cp_numa_cpus(CP_NUMA_ANY);
     sched_setaffinity(0, sizeof cpus, &cpus);
-    if (node < 0 || node >= CP_NUMA_NODES)
+    if (node < 0 || node >= CP_NUMA_NODES || started_with_policy())
         return;
     unsigned long mask[CP_NUMA_NODES / WORD_BITS] = {0};
     mask[node / WORD_BITS] = 1UL << node % WORD_BITS;
@@ -126,9 +135,9 @@ static void add_caches_of(int cpu, const cpu_set_t *counted, CpCaches *caches)
 
 CpCaches cp_numa_caches(const cpu_set_t *cpus, int count)
 {
-    static const int sysconf_names[CP_CACHE_LEVELS] = {
-        _SC_LEVEL1_DCACHE_SIZE, _SC_LEVEL2_CACHE_SIZE, _SC_LEVEL3_CACHE_SIZE,
-        _SC_LEVEL4_CACHE_SIZE};
+    static const int sysconf_names[CP_CACHE_LEVELS] = {_SC_LEVEL1_DCACHE_SIZE,
+                                                       _SC_LEVEL2_CACHE_SIZE, _SC_LEVEL3_CACHE_SIZE,
+                                                       _SC_LEVEL4_CACHE_SIZE};
     CpCaches caches = {0};
     cpu_set_t counted;
     CPU_ZERO(&counted);

@@ -16,8 +16,9 @@ int cp_numa_nodes(int nodes[static CP_NUMA_NODES]);
 /* The node on which this thread runs, or CP_NUMA_ANY. */
 int cp_numa_current_node(void);
 
-/* Moves this thread to `node`, if it has CPUs there, and asks for its new pages to lie there. The
- * kernel may put them elsewhere: see cp_numa_stray_node. */
+/* Moves this thread to `node`, if it has CPUs there, and asks for its new pages to lie there,
+ * unless the user has set a memory policy. The kernel may put them elsewhere: see
+ * cp_numa_stray_node. */
 void cp_numa_bind(int node);
 
 /* Another node than `node` on which a sample of these pages lies, or CP_NUMA_ANY. */

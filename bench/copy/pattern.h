@@ -11,10 +11,15 @@ typedef struct {
     int64_t first_word, words, true_bytes;
 } CpPattern;
 
+CP_BODY uint64_t cp_pattern_true_word(int64_t position)
+{
+    uint64_t word = (uint64_t)(position + 1) * 0x9e3779b97f4a7c15ULL;
+    return word ^ word >> 29;
+}
+
 CP_BODY uint64_t cp_pattern_word(CpPattern pattern, int64_t index)
 {
-    uint64_t word = (uint64_t)(pattern.first_word + index + 1) * 0x9e3779b97f4a7c15ULL;
-    word ^= word >> 29;
+    uint64_t word = cp_pattern_true_word(pattern.first_word + index);
     int64_t true_bytes = pattern.true_bytes - 8 * index;
     if (true_bytes >= 8)
         return word;

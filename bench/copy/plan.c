@@ -100,15 +100,15 @@ bool cp_plan_make(const CpFsdpCopy *copy, unsigned char *to, const unsigned char
     CpTile *next = plan->tiles;
     for (const CpShape *shape = copy->shapes.items; shape < copy->shapes.items + count; shape++) {
         int64_t shard = shard_elements(copy, *shape), stored_bytes = shard * copy->element_bytes;
-        CpShardedCopy tensor = {
-            .to = to + (out ? in_slots : in_row),
-            .from = from + (out ? in_row : in_slots),
-            .to_stride = out ? stored_bytes : row_bytes,
-            .from_stride = out ? row_bytes : stored_bytes,
-            .shard_bytes = shard * written_element_bytes(copy),
-            .data_bytes = tensor_elements(copy, *shape) * written_element_bytes(copy),
-            .ranks = copy->ranks,
-            .cast = copy->cast};
+        CpShardedCopy tensor = {.to = to + (out ? in_slots : in_row),
+                                .from = from + (out ? in_row : in_slots),
+                                .to_stride = out ? stored_bytes : row_bytes,
+                                .from_stride = out ? row_bytes : stored_bytes,
+                                .shard_bytes = shard * written_element_bytes(copy),
+                                .data_bytes =
+                                    tensor_elements(copy, *shape) * written_element_bytes(copy),
+                                .ranks = copy->ranks,
+                                .cast = copy->cast};
         in_row += tensor.shard_bytes;
         in_slots += slot_bytes(copy, *shape);
         if (shard == 0)

@@ -3,6 +3,8 @@
 
 #include <sys/mman.h>
 
+#include "bench/copy/vectorise.h"
+
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 /* In huge pages where the kernel gives them: otherwise large sizes measure the page tables. */
@@ -38,18 +40,48 @@ static CpPattern pattern_of(const CpRegion *region, int64_t offset, int64_t byte
                        .true_bytes = true_bytes};
 }
 
+/* Writes whole blocks of `words` from `first`, and returns how many words that was. */
+CP_VECTORISED static int64_t write_blocks(uint64_t *buffer, int64_t first, int64_t words,
+                                          uint64_t flip)
+{
+    words -= words % CP_VECTORISED_BLOCK;
+    for (int64_t block = first; block < first + words; block += CP_VECTORISED_BLOCK)
+        for (int64_t i = 0; i < CP_VECTORISED_BLOCK; i++)
+            buffer[block + i] = cp_pattern_true_word(block + i) ^ flip;
+    return words;
+}
+
+/* How many of `words` from `first` come before the first block that is not all true. */
+CP_VECTORISED static int64_t skip_true_blocks(const uint64_t *buffer, int64_t first, int64_t words)
+{
+    int64_t done = 0;
+    for (; done + CP_VECTORISED_BLOCK <= words; done += CP_VECTORISED_BLOCK) {
+        uint64_t flipped = 0;
+        for (int64_t i = 0; i < CP_VECTORISED_BLOCK; i++)
+            flipped |= buffer[first + done + i] ^ cp_pattern_true_word(first + done + i);
+        if (flipped)
+            break;
+    }
+    return done;
+}
+
 bool cp_region_write_on_host(const CpRegion *region, CpPattern pattern, CpError *error)
 {
     (void)region, (void)error;
-    cp_pattern_write(pattern, 0, 1);
+    int64_t done =
+        pattern.true_bytes == 0
+            ? write_blocks(pattern.buffer, pattern.first_word, pattern.words, ~0ULL)
+            : write_blocks(pattern.buffer, pattern.first_word, pattern.true_bytes / 8, 0);
+    cp_pattern_write(pattern, done, 1);
     return true;
 }
 
 bool cp_region_count_wrong_on_host(const CpRegion *region, CpPattern pattern, int64_t *wrong,
-                                CpError *error)
+                                   CpError *error)
 {
     (void)region, (void)error;
-    *wrong = (int64_t)cp_pattern_wrong_bytes(pattern, 0, 1);
+    int64_t done = skip_true_blocks(pattern.buffer, pattern.first_word, pattern.true_bytes / 8);
+    *wrong = (int64_t)cp_pattern_wrong_bytes(pattern, done, 1);
     return true;
 }
 

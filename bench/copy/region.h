@@ -1,4 +1,5 @@
-/* A buffer in host, pinned or GPU memory, and what the benchmarks do to one outside their timing. */
+/* A buffer in host, pinned or GPU memory, and what the benchmarks do to one outside their timing.
+ */
 #pragma once
 #include <stddef.h>
 

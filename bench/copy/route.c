@@ -25,8 +25,10 @@ typedef struct {
 
 CpRoute cp_route_new(const CpCopyRun *run, const CpSweep *sweep)
 {
-    CpRoute route = {
-        .labels = cp_measurement_empty(), .lanes = 1, .numa_node = run->numa_node, .peak_gb_s = NAN};
+    CpRoute route = {.labels = cp_measurement_empty(),
+                     .lanes = 1,
+                     .numa_node = run->numa_node,
+                     .peak_gb_s = NAN};
     route.labels.host = cp_this_host();
     route.labels.direction = cp_direction_names[sweep->direction];
     for (int method = 0; method < CP_METHODS; method++)
@@ -96,7 +98,8 @@ static bool allocate_buffers(const CpCopyRun *run, CpRoute *route, const CpSweep
     int64_t room;
     if (!find_room(run, route, &room, error))
         return false;
-    for (int64_t bytes; (bytes = buffer_bytes_within(route, sweep, room)) > 0; room = bytes / 4 * 3) {
+    for (int64_t bytes; (bytes = buffer_bytes_within(route, sweep, room)) > 0;
+         room = bytes / 4 * 3) {
         bool complete = true;
         for (int i = 0; complete && i < 2 * route->lanes; i++) {
             if (!cp_region_allocate(region_at(route, i), bytes, error))
@@ -191,7 +194,8 @@ static void add_point(Pass *pass, int64_t size, CpMethod method)
         row->note = route->obstacle[method] ? route->obstacle[method] : "does not fit in memory";
         return;
     }
-    if (pass->rotating && route->from[0].bytes < cp_copy_bytes_beyond_cache(route->all_caches_bytes))
+    if (pass->rotating &&
+        route->from[0].bytes < cp_copy_bytes_beyond_cache(route->all_caches_bytes))
         row->residence = "mixed";
     pass->points[pass->point_count++] = (Point){method, row};
 }

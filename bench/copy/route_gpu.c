@@ -163,8 +163,11 @@ bool cp_memcpy_between_gpus(CpCopyRun *run, const CpSweep *sweep, CpError *error
     if (!gpus)
         return cp_error_set(error, "out of memory");
     bool ok = true;
-    for (int i = 0; ok && i < count; i++)
-        ok = (gpus[i] = i == run->gpu->device.index ? run->gpu : cp_gpu_open(i, error)) != NULL;
+    for (int i = 0; ok && i < count; i++) {
+        bool own = i == run->gpu->device.index;
+        gpus[i] = own ? run->gpu : cp_gpu_open(i, run->options->host_clock, error);
+        ok = gpus[i] != NULL;
+    }
     ok = ok && sweep_pairs(run, sweep, gpus, count, error);
     for (int i = 0; i < count; i++)
         if (gpus[i] != run->gpu)

@@ -52,7 +52,7 @@ static bool open_gpu(CpCopyRun *run, CpError *error)
     int index = (int)run->options->gpu;
     if (index < 0 && !cp_cuda_device_of_rank(run->launcher.local_rank, &index, error))
         return false;
-    if (!(run->gpu = cp_gpu_open(index, error)))
+    if (!(run->gpu = cp_gpu_open(index, run->options->host_clock, error)))
         return false;
     const CpCudaDevice *device = &run->gpu->device;
     run->device = run->gpu->label;
@@ -98,8 +98,8 @@ static bool gpu_room(const CpCopyRun *run, const CpGpu *gpu, int64_t *bytes, CpE
 
 static bool choose_backend(const CpCopyOptions *options, CpCopyBackend *backend, CpError *error)
 {
-    *backend = options->backend == CP_COPY_AUTO && options->gpu >= 0 ? CP_COPY_CUDA
-                                                                      : options->backend;
+    *backend =
+        options->backend == CP_COPY_AUTO && options->gpu >= 0 ? CP_COPY_CUDA : options->backend;
     if (*backend == CP_COPY_HOST)
         return true;
     CpGpuState state = cp_gpus_probe(error);
@@ -192,8 +192,8 @@ void cp_copy_check_node(const CpCopyRun *run, const CpRegion *region, int node)
         region->kind->on_gpu ? CP_NUMA_ANY : cp_numa_stray_node(region->start, region->bytes, node);
     if (stray != CP_NUMA_ANY)
         cp_output_warn(run->output,
-                       "%s: %s meant for NUMA node %d lies on node %d; the node is full, or this "
-                       "job may not use it",
+                       "%s: %s meant for NUMA node %d lies on node %d; the node is full, or a "
+                       "cpuset or numactl says otherwise",
                        cp_this_host(), region->kind->name, node, stray);
 }
 

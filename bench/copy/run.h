@@ -14,6 +14,7 @@ typedef struct {
     CpSampling sampling;
     int backend; /* a CpCopyBackend */
     int64_t gpu; /* -1 goes by local rank */
+    bool host_clock;
 } CpCopyOptions;
 
 CpCopyOptions cp_copy_options_defaults(void);
@@ -24,6 +25,8 @@ CpCopyOptions cp_copy_options_defaults(void);
      .choice = &(options)->backend, .choices = cp_copy_backend_names},                             \
     {"gpu", 0, "N", "the GPU to use, as CUDA numbers them (default: that of the local rank)",      \
      .integer = &(options)->gpu, .max = 1023},                                                     \
+    {"host-clock", 0, NULL, "time a GPU by the host's clock, so that launches count",              \
+     .set = &(options)->host_clock},                                                               \
     CP_SAMPLING_FLAGS(&(options)->sampling),                                                       \
     CP_OUTPUT_FLAGS(&(options)->output)
 // clang-format on
@@ -72,7 +75,8 @@ bool cp_copy_room(const CpCopyRun *run, const CpRegion *region, int64_t *bytes, 
 /* Warns if a region of host memory that has been touched does not lie on `node`. */
 void cp_copy_check_node(const CpCopyRun *run, const CpRegion *region, int node);
 
-/* "cache", "memory", or "mixed" where `bytes` are too many for the one and too few for the other. */
+/* "cache", "memory", or "mixed" where `bytes` are too many for the one and too few for the other.
+ */
 const char *cp_copy_residence(int64_t bytes, int64_t cache_bytes);
 bool cp_copy_fits_cache(int64_t bytes, int64_t cache_bytes);
 int64_t cp_copy_bytes_beyond_cache(int64_t cache_bytes);

@@ -166,8 +166,7 @@ static bool read_token(Parser *parser)
         parser->next += strcspn(parser->next, "\r\n");
     else if (skip(parser, ","))
         group->has_commas = true;
-    else if (group->dimensions > 0 &&
-             (skip(parser, "x") || skip(parser, "X") || skip(parser, "×")))
+    else if (group->dimensions > 0 && (skip(parser, "x") || skip(parser, "X") || skip(parser, "×")))
         group->has_times = true;
     else if (strchr(LETTERS, c)) {
         parser->next += strspn(parser->next, LETTERS DIGITS ".");
@@ -202,7 +201,8 @@ bool cp_shapes_parse(const char *text, size_t length, const char *origin, CpShap
                       "a bracket is never closed; is the list cut short?");
     return end_line(&parser) &&
            (parser.elements > 0 ||
-            cp_error_set(error, "%s: no shapes with any elements; expected some such as [8192, 1024]",
+            cp_error_set(error,
+                         "%s: no shapes with any elements; expected some such as [8192, 1024]",
                          origin));
 }
 

@@ -32,8 +32,8 @@ CP_BODY uint64_t cp_sharded_wrong_units(CpShardedCopy copy, int64_t first, int64
         const unsigned char *from = copy.from + rank * copy.from_stride;
         for (int64_t k = first; k < shard; k += step) {
             uint32_t expected =
-                rank * shard + k >= data     ? 0
-                : copy.cast == CP_CAST_WIDEN ? cp_cast_widen(cp_sharded_unit_at(from, k, 2))
+                rank * shard + k >= data      ? 0
+                : copy.cast == CP_CAST_WIDEN  ? cp_cast_widen(cp_sharded_unit_at(from, k, 2))
                 : copy.cast == CP_CAST_NARROW ? cp_cast_narrow(cp_sharded_unit_at(from, k, 4))
                                               : cp_sharded_unit_at(from, k, 1);
             wrong += cp_sharded_unit_at(to, k, unit_bytes) != expected;

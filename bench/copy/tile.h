@@ -71,11 +71,10 @@ CP_BODY CpVector cp_tile_convert(CpSourceWords source, CpCast cast)
     CpVector vector;
     CP_UNROLL
     for (int w = 0, pair = 0; w < 4; w++, pair += 2)
-        vector.word[w] =
-            cast == CP_CAST_WIDEN ? cp_cast_widen(source.word[w / 2] >> (w % 2 * 16))
-            : cast == CP_CAST_NARROW
-                ? cp_cast_narrow(source.word[pair]) | cp_cast_narrow(source.word[pair + 1]) << 16
-                : source.word[w];
+        vector.word[w] = cast == CP_CAST_WIDEN ? cp_cast_widen(source.word[w / 2] >> (w % 2 * 16))
+                         : cast == CP_CAST_NARROW ? cp_cast_narrow(source.word[pair]) |
+                                                        cp_cast_narrow(source.word[pair + 1]) << 16
+                                                  : source.word[w];
     return vector;
 }
 
