@@ -8,6 +8,9 @@
 #define GROSS_ON_GPUS 1.2
 #define GROSS_ON_HOSTS 5.0
 
+/* With this much more of NEW's launches far slower than its others, it is not the same. */
+#define MOST_DISTURBED 0.25
+
 enum { MOST_LAUNCHES_ADVISED = 100 };
 
 const char *cp_verdict_name(CpVerdict verdict)
@@ -40,12 +43,14 @@ static void scan(CpChange *change, guint length, double risk)
 {
     guint step = MAX(length / 2, 1), last = change->count - length;
     guint windows = (last + step - 1) / step + 1;
+    /* What a machine drifts between one side's time and the other's shows in neither's noise. */
+    double drift = cp_launches_alternated(change->launches) ? 0 : change->tolerance / 2;
     for (guint w = 0; w < windows; w++) {
         guint first = MIN(w * step, last);
         CpShift shift = length == 1 ? change->shifts[first]
                                     : cp_launches_shift(change->launches, first, length);
         if (fabs(shift.estimate) >= change->tolerance &&
-            cp_shift_chance(&shift, 0) <= risk / windows)
+            cp_shift_chance(&shift, copysign(drift, shift.estimate)) <= risk / windows)
             mark(change, first, length, shift.estimate > 0 ? CP_VERDICT_SLOWER : CP_VERDICT_FASTER);
     }
 }
@@ -86,7 +91,7 @@ static double gross_limit(const CpSeries *series)
 
 static gboolean is_same(const CpShift *shift, double tolerance)
 {
-    return fabs(shift->estimate) < tolerance &&
+    return fabs(shift->estimate) < tolerance && shift->more_disturbed < MOST_DISTURBED &&
            cp_shift_chance(shift, copysign(2 * tolerance, shift->estimate)) <= 0.025;
 }
 

@@ -184,6 +184,11 @@ CpLaunches *cp_launches_new(const CpSeries *base, const CpSeries *new, CpFigure 
     return launches;
 }
 
+gboolean cp_launches_alternated(const CpLaunches *launches)
+{
+    return launches->alternated;
+}
+
 guint cp_launches_sizes(const CpLaunches *launches)
 {
     return launches->sizes->len;
@@ -237,6 +242,7 @@ CpShift cp_launches_shift(CpLaunches *launches, guint first, guint count)
         paired = cp_shift_of_differences(differences, in_base, noise);
     }
     CpShift apart = cp_shift_between(base->values, in_base, new->values, in_new, noise);
+    paired.more_disturbed = apart.more_disturbed;
     /* Pairing cancels drift, but halves the degrees of freedom. */
     return paired.error < 0.75 * apart.error ? paired : apart;
 }

@@ -25,6 +25,9 @@ typedef struct CpLaunches CpLaunches;
 CpLaunches *cp_launches_new(const CpSeries *base, const CpSeries *new, CpFigure figure);
 void cp_launches_free(CpLaunches *launches);
 
+/* Whether the sides took turns, so that the machine's drift fell on both alike. */
+gboolean cp_launches_alternated(const CpLaunches *launches);
+
 /* The sizes at which both sides have the figure, rising. */
 guint cp_launches_sizes(const CpLaunches *launches);
 const CpSharedSize *cp_launches_size(const CpLaunches *launches, guint index);

@@ -9,33 +9,32 @@
 /* Fewer values cannot spare any. */
 enum { FEWEST_TO_TRIM = 7 };
 
+/* Values this far above all lower ones belong to another state of the machine. */
+#define LEAST_GAP 0.15
+
 /* The mean without a fifth of the values at each end, and its error as Yuen gives it. */
-static CpShift trimmed_mean(double *values, size_t count, double least_noise)
+static CpShift trimmed_mean(const double *sorted, size_t count, double least_noise)
 {
-    cp_stats_sort(values, count);
     size_t cut = count < FEWEST_TO_TRIM ? 0 : count / 5;
     double kept = (double)(count - 2 * cut);
-    double estimate = cp_stats_mean(values + cut, count - 2 * cut);
+    double estimate = cp_stats_mean(sorted + cut, count - 2 * cut);
     if (count < 2)
-        return (CpShift){estimate, INFINITY, 0};
+        return (CpShift){.estimate = estimate, .error = INFINITY};
 
-    for (size_t i = 0; i < cut; i++) {
-        values[i] = values[cut];
-        values[count - 1 - i] = values[count - 1 - cut];
-    }
-    double centre = cp_stats_mean(values, count), squares = 0;
+    double low = sorted[cut], high = sorted[count - 1 - cut], squares = 0;
+    double centre = (kept * estimate + (double)cut * (low + high)) / (double)count;
     for (size_t i = 0; i < count; i++)
-        squares += (values[i] - centre) * (values[i] - centre);
-    double error = sqrt(squares / (kept * (kept - 1)));
-    return (CpShift){estimate, fmax(error, least_noise / sqrt((double)count)), kept - 1};
+        squares += pow(fmin(fmax(sorted[i], low), high) - centre, 2);
+    double error = fmax(sqrt(squares / (kept * (kept - 1))), least_noise / sqrt((double)count));
+    return (CpShift){.estimate = estimate, .error = error, .freedom = kept - 1};
 }
 
-CpShift cp_shift_between(double *base, size_t base_count, double *new, size_t new_count,
-                         double least_noise)
+static CpShift difference(const double *base, size_t base_count, const double *new,
+                          size_t new_count, double least_noise)
 {
     CpShift a = trimmed_mean(base, base_count, least_noise);
     CpShift b = trimmed_mean(new, new_count, least_noise);
-    CpShift shift = {b.estimate - a.estimate, INFINITY, 0};
+    CpShift shift = {.estimate = b.estimate - a.estimate, .error = INFINITY};
     if (a.freedom > 0 && b.freedom > 0) {
         shift.error = hypot(a.error, b.error);
         shift.freedom = 1 / (pow(a.error / shift.error, 4) / a.freedom +
@@ -49,8 +48,38 @@ CpShift cp_shift_between(double *base, size_t base_count, double *new, size_t ne
     return shift;
 }
 
+/* How many values lie below a wide gap, which lowers *gap to its width; without one, all. */
+static size_t count_undisturbed(const double *sorted, size_t count, double *gap)
+{
+    for (size_t i = (size_t)fmax(3, 0.3 * (double)count); i < count; i++) {
+        if (sorted[i] - sorted[i - 1] > fmax(LEAST_GAP, 2 * (sorted[i - 1] - sorted[0]))) {
+            *gap = fmin(*gap, sorted[i] - sorted[i - 1]);
+            return i;
+        }
+    }
+    return count;
+}
+
+CpShift cp_shift_between(double *base, size_t base_count, double *new, size_t new_count,
+                         double least_noise)
+{
+    cp_stats_sort(base, base_count);
+    cp_stats_sort(new, new_count);
+    double gap = INFINITY;
+    size_t calm_base = count_undisturbed(base, base_count, &gap);
+    size_t calm_new = count_undisturbed(new, new_count, &gap);
+    CpShift shift = difference(base, calm_base, new, calm_new, least_noise);
+    /* A shift as wide as the gap may be that gap: one side may have been disturbed throughout. */
+    if (fabs(shift.estimate) > gap / 2)
+        shift = difference(base, base_count, new, new_count, least_noise);
+    shift.more_disturbed =
+        (double)calm_base / (double)base_count - (double)calm_new / (double)new_count;
+    return shift;
+}
+
 CpShift cp_shift_of_differences(double *differences, size_t count, double least_noise)
 {
+    cp_stats_sort(differences, count);
     return trimmed_mean(differences, count, M_SQRT2 * least_noise);
 }
 

@@ -5,6 +5,7 @@
 typedef struct {
     double estimate;
     double error, freedom; /* Student's; the error is INFINITY where the noise is unknown */
+    double more_disturbed; /* the share of NEW that lies far above its other values, less BASE's */
 } CpShift;
 
 /* `least_noise` is a standard deviation that single values are known to have: it keeps values that

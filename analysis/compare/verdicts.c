@@ -153,6 +153,17 @@ static void count_sizes(CpVerdicts *verdicts, const CpChange *change)
         verdicts->launches_needed = MAX(verdicts->launches_needed, (guint)needs[doubts / 2]);
 }
 
+/* Such launches do not sway the verdicts, and so must not go unsaid. */
+static void report_slow_launches(const CpPair *pair, const CpChange *change, CpFindings *findings)
+{
+    CpShift whole = cp_launches_shift(change->launches, 0, change->count);
+    if (whole.more_disturbed > 0)
+        cp_findings_add(findings, CP_SEVERITY_WARNING, "slow_launches", pair->title,
+                        "%s: some launches in NEW are far slower than its others: a share of "
+                        "%.0f%% more than in BASE.",
+                        pair->title, 100 * whole.more_disturbed);
+}
+
 void cp_verdicts_add(CpVerdicts *verdicts, const CpPair *pair, const CpChange *times)
 {
     if (times->count == 0)
@@ -172,6 +183,7 @@ void cp_verdicts_add(CpVerdicts *verdicts, const CpPair *pair, const CpChange *t
         g_free(row.sizes);
     }
     count_sizes(verdicts, times);
+    report_slow_launches(pair, times, verdicts->outcome->findings);
 
     json_t *item = json_object();
     cp_json_set_text(item, "test", pair->title);

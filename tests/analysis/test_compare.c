@@ -133,6 +133,23 @@ START_TEST(ten_percent_is_found_although_some_launches_are_wild)
 }
 END_TEST
 
+START_TEST(a_slow_spell_neither_hides_a_regression_nor_passes_unsaid)
+{
+    add(CP_BASE, OF("", 4, .factor = 1.6));
+    g_autoptr(CpOutcome) hidden = compare(OF("", 6), OF("", .factor = 1.12));
+    assert_verdict(hidden, "slower");
+
+    add(CP_NEW, OF("", 4, .factor = 1.6));
+    g_autoptr(CpOutcome) at_times = compare(OF(""), OF("", 6));
+    assert_verdict(at_times, "not enough data");
+    ck_assert_ptr_nonnull(strstr(cp_test_finding(at_times, "slow_launches")->message, "40%"));
+
+    add(CP_BASE, OF("", 6, .factor = 1.6));
+    g_autoptr(CpOutcome) lasting = compare(OF("", 4), OF("", .factor = 1.6));
+    ck_assert(cp_outcome_passed(lasting));
+}
+END_TEST
+
 START_TEST(launches_in_turns_cancel_drift)
 {
     for (int i = 0; i < CP_RECOMMENDED_LAUNCHES; i++) {
@@ -263,18 +280,16 @@ START_TEST(one_launch_over_sockets_fails)
 }
 END_TEST
 
-CP_TEST_SUITE("compare", a_system_is_the_same_as_itself, a_slowdown_is_named_with_its_sizes,
-              a_narrow_band_does_not_drag_in_its_neighbours,
-              a_gain_passes_and_a_change_within_the_tolerance_is_none,
-              one_launch_a_side_is_not_enough_and_says_what_to_run,
-              runs_of_one_launch_are_no_repetitions,
-              one_launch_on_gpus_shows_a_gross_slowdown_but_not_a_hiccup,
-              noise_over_many_sizes_raises_few_alarms,
-              ten_percent_is_found_although_some_launches_are_wild, launches_in_turns_cancel_drift,
-              a_mean_far_above_the_median_is_stalls,
-              a_lower_bandwidth_is_slower_where_there_is_no_time,
-              swept_settings_are_matched_one_by_one,
-              other_hosts_versions_and_settings_are_listed_not_refused,
-              a_test_on_each_node_is_compared_node_by_node, what_new_lacks_fails_unless_allowed,
-              one_bad_launch_among_good_ones_fails, nothing_in_common_is_no_pass,
-              one_launch_over_sockets_fails)
+CP_TEST_SUITE(
+    "compare", a_system_is_the_same_as_itself, a_slowdown_is_named_with_its_sizes,
+    a_narrow_band_does_not_drag_in_its_neighbours,
+    a_gain_passes_and_a_change_within_the_tolerance_is_none,
+    one_launch_a_side_is_not_enough_and_says_what_to_run, runs_of_one_launch_are_no_repetitions,
+    one_launch_on_gpus_shows_a_gross_slowdown_but_not_a_hiccup,
+    noise_over_many_sizes_raises_few_alarms, ten_percent_is_found_although_some_launches_are_wild,
+    launches_in_turns_cancel_drift, a_slow_spell_neither_hides_a_regression_nor_passes_unsaid,
+    a_mean_far_above_the_median_is_stalls, a_lower_bandwidth_is_slower_where_there_is_no_time,
+    swept_settings_are_matched_one_by_one, other_hosts_versions_and_settings_are_listed_not_refused,
+    a_test_on_each_node_is_compared_node_by_node, what_new_lacks_fails_unless_allowed,
+    one_bad_launch_among_good_ones_fails, nothing_in_common_is_no_pass,
+    one_launch_over_sockets_fails)
