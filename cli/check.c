@@ -85,5 +85,6 @@ int cp_cli_check(int argc, char **argv)
     if (status != CP_EXIT_OK)
         return status;
     g_autoptr(CpOutcome) outcome = cp_check(results, hardware, &options);
-    return cp_outcome_output_show(&output, outcome, NULL, NULL);
+    return cp_outcome_output_show(&output, outcome, cp_outcome_chart_results,
+                                  &(CpReportRequest){.results = results, .hardware = hardware});
 }

@@ -102,5 +102,6 @@ int cp_cli_compare(int argc, char **argv)
     options.strict = strict;
     options.allow_missing = allow_missing;
     g_autoptr(CpOutcome) outcome = cp_compare(base, new, &options);
-    return cp_outcome_output_show(&output, outcome, NULL, NULL);
+    return cp_outcome_output_show(&output, outcome, cp_outcome_chart_results,
+                                  &(CpReportRequest){.results = new, .baseline = base});
 }

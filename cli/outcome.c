@@ -73,6 +73,11 @@ static gboolean write_text(const CpOutcome *outcome, const char *path, GError **
     return cp_outfile_commit(file, error);
 }
 
+void cp_outcome_chart_results(CpDocument *document, gconstpointer request)
+{
+    cp_report_add_charts(document, request);
+}
+
 int cp_outcome_output_show(const CpOutcomeOutput *output, const CpOutcome *outcome,
                            CpOutcomeCharts add_charts, gconstpointer data)
 {

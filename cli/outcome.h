@@ -2,7 +2,7 @@
 #pragma once
 #include "analysis/outcome.h"
 #include "core/flags.h"
-#include "report/document.h"
+#include "report/results/report.h"
 
 typedef struct {
     int format;
@@ -22,6 +22,9 @@ gboolean cp_outcome_output_check(const CpOutcomeOutput *output);
 
 /* Adds a command's charts to its report. */
 typedef void (*CpOutcomeCharts)(CpDocument *document, gconstpointer data);
+
+/* One of those, for benchmark results. The data is a CpReportRequest. */
+void cp_outcome_chart_results(CpDocument *document, gconstpointer request);
 
 /* Prints the outcome, writes the files and returns the exit status. `add_charts` may be NULL. */
 int cp_outcome_output_show(const CpOutcomeOutput *output, const CpOutcome *outcome,

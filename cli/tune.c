@@ -83,7 +83,8 @@ static int tune(const Request *request, char **operands)
     options.tuner_plugin = plugin_path;
     g_autoptr(GError) error = NULL;
     g_autoptr(CpOutcome) outcome = tune_into_files(results, &options, &status, &error);
-    return outcome ? cp_outcome_output_show(request->output, outcome, NULL, NULL)
+    return outcome ? cp_outcome_output_show(request->output, outcome, cp_outcome_chart_results,
+                                            &(CpReportRequest){.results = results})
                    : cp_cli_fail(status, "%s", error->message);
 }
 
@@ -141,7 +142,8 @@ static int verify(const Request *request, char **operands)
     if (run_status != CP_EXIT_OK)
         cp_findings_add(outcome->findings, CP_SEVERITY_FAILURE, "failed_job", tarball,
                         "The trial's job failed.");
-    return cp_outcome_output_show(request->output, outcome, NULL, NULL);
+    return cp_outcome_output_show(request->output, outcome, cp_outcome_chart_results,
+                                  &(CpReportRequest){.results = results});
 }
 
 int cp_cli_tune(int argc, char **argv)
