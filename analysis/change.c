@@ -95,11 +95,11 @@ static gboolean is_same(const CpShift *shift, double tolerance)
            cp_shift_chance(shift, copysign(2 * tolerance, shift->estimate)) <= 0.025;
 }
 
-CpChange *cp_change_new(const CpSeries *base, const CpSeries *new, CpFigure figure,
+CpChange *cp_change_new(const CpSeries *base, const CpSeries *new, CpAspect aspect,
                         const CpChangeRules *rules)
 {
     CpChange *change = g_new(CpChange, 1);
-    change->launches = cp_launches_new(base, new, figure);
+    change->launches = cp_launches_new(base, new, aspect);
     change->count = cp_launches_sizes(change->launches);
     change->shifts = g_new(CpShift, change->count);
     change->verdicts = g_new0(CpVerdict, change->count);

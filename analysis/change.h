@@ -33,7 +33,7 @@ typedef struct {
     double tolerance; /* as a shift */
 } CpChange;
 
-CpChange *cp_change_new(const CpSeries *base, const CpSeries *new, CpFigure figure,
+CpChange *cp_change_new(const CpSeries *base, const CpSeries *new, CpAspect aspect,
                         const CpChangeRules *rules);
 void cp_change_free(CpChange *change);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpChange, cp_change_free)

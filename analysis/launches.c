@@ -162,7 +162,7 @@ static gboolean started_before_end_of(const Side *side, const Side *other)
            strcmp(side->first_start, other->last_start) < 0;
 }
 
-CpLaunches *cp_launches_new(const CpSeries *base, const CpSeries *new, CpFigure figure)
+CpLaunches *cp_launches_new(const CpSeries *base, const CpSeries *new, CpAspect aspect)
 {
     CpLaunches *launches = g_new(CpLaunches, 1);
     *launches = (CpLaunches){.sizes = g_array_new(FALSE, FALSE, sizeof(CpSharedSize)),
@@ -174,7 +174,7 @@ CpLaunches *cp_launches_new(const CpSeries *base, const CpSeries *new, CpFigure 
     for (guint i = 0; i < base->points->len; i++) {
         const CpSeriesPoint *point = cp_series_point(base, i);
         const CpSeriesPoint *points[CP_SIDES] = {point, cp_series_find(new, point->size_bytes)};
-        if (points[CP_NEW] && figure == CP_FIGURE_STALLS)
+        if (points[CP_NEW] && aspect == CP_ASPECT_STALLS)
             add_size(launches, points, FROM_STALLS);
         else if (points[CP_NEW])
             for (Source source = FROM_TIME; source <= FROM_BUSBW; source++)

@@ -7,9 +7,9 @@
 typedef enum { CP_BASE, CP_NEW, CP_SIDES } CpSide;
 
 typedef enum {
-    CP_FIGURE_TIME,   /* or, where a tool gives none, the inverse of the bandwidth */
-    CP_FIGURE_STALLS, /* the mean time over the median */
-} CpFigure;
+    CP_ASPECT_TIME,   /* or, where a tool gives none, the inverse of the bandwidth */
+    CP_ASPECT_STALLS, /* the mean time over the median */
+} CpAspect;
 
 /* Values are natural logarithms, so that a shift is a ratio; more is worse. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct CpLaunches CpLaunches;
 
-CpLaunches *cp_launches_new(const CpSeries *base, const CpSeries *new, CpFigure figure);
+CpLaunches *cp_launches_new(const CpSeries *base, const CpSeries *new, CpAspect aspect);
 void cp_launches_free(CpLaunches *launches);
 
 /* Whether the sides took turns, so that the machine's drift fell on both alike. */

@@ -71,10 +71,10 @@ static void judge_pairs(const GPtrArray *pairs, const CpCompareOptions *options,
         report_unmatched(pair, CP_NEW, CP_SEVERITY_NOTE, findings);
         if (!pair->base || !pair->new)
             continue;
-        g_autoptr(CpChange) times = cp_change_new(pair->base, pair->new, CP_FIGURE_TIME, &of_times);
+        g_autoptr(CpChange) times = cp_change_new(pair->base, pair->new, CP_ASPECT_TIME, &of_times);
         cp_verdicts_add(verdicts, pair, times);
         g_autoptr(CpChange) stalls =
-            cp_change_new(pair->base, pair->new, CP_FIGURE_STALLS, &of_stalls);
+            cp_change_new(pair->base, pair->new, CP_ASPECT_STALLS, &of_stalls);
         cp_verdicts_add_stalls(verdicts, pair, stalls);
         report_caveat(pair, verdicts->table);
     }

@@ -242,7 +242,7 @@ static CpCandidate *judge_candidate(const Collector *collector, const CpCase *tu
     for (guint v = 0; v < pools->len; v++) {
         const CpSeries *base = find_variant(library, defaults, pools->pdata[v]);
         g_autoptr(CpChange) change =
-            base ? cp_change_new(base, pools->pdata[v], CP_FIGURE_TIME, &rules) : NULL;
+            base ? cp_change_new(base, pools->pdata[v], CP_ASPECT_TIME, &rules) : NULL;
         if (change)
             hold_against(tuned, change, base, candidate, terms);
     }
