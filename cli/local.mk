@@ -10,8 +10,10 @@ bin_commsperf_SOURCES = \
 	cli/inputs.c cli/inputs.h \
 	cli/main.c \
 	cli/outcome.c cli/outcome.h \
+	cli/record.c \
 	cli/recordings.c cli/recordings.h \
 	cli/replay.c \
 	cli/report.c \
+	cli/stat.c \
 	cli/trace.c \
 	cli/tune.c

@@ -12,8 +12,6 @@
 #pragma weak cp_cli_list
 #pragma weak cp_cli_upload
 #pragma weak cp_cli_diagnose
-#pragma weak cp_cli_stat
-#pragma weak cp_cli_record
 #pragma weak cp_cli_doctor
 
 typedef struct {

@@ -8,6 +8,7 @@
 
 #define CP_PROFILE_MAGIC "cpprof1\n"
 #define CP_PROFILE_SUFFIX ".profile"
+#define CP_PROFILE_GPU_WORK_SOURCE "GPU kernels" /* a note of this source: they were not traced */
 
 enum { CP_PROFILE_MAGIC_BYTES = 8, CP_PROFILE_MAX_RECORD_BYTES = 1 << 16 };
 

@@ -241,10 +241,10 @@ int InitializeInjection(void)
 
     pthread_mutex_lock(&tracer.writing);
     if (!loaded)
-        cp_log_note(tracer.log, "GPU kernels",
+        cp_log_note(tracer.log, CP_PROFILE_GPU_WORK_SOURCE,
                     "no libcupti.so.12 or .13; add CUDA's extras/CUPTI/lib64 to LD_LIBRARY_PATH");
     else if (result != CUPTI_SUCCESS)
-        cp_log_note(tracer.log, "GPU kernels",
+        cp_log_note(tracer.log, CP_PROFILE_GPU_WORK_SOURCE,
                     "CUPTI refuses: %s; run without another profiler, and with a CUPTI no newer "
                     "than the driver",
                     cause);

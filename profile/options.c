@@ -41,9 +41,12 @@ int cp_recorder_main(const char *program, int argc, char **argv, CpRecorderResul
 {
     CpRecorderOptions options;
     cp_recorder_init_options(&options);
+    bool quiet = false;
     const CpFlag output[] = {
         {"output", 'o', "DIR", "the folder to record into (required)", .text = &options.folder},
         {"logdir", 0, "DIR", NULL, .text = &options.folder},
+        {"quiet", 'q', NULL, "print errors only; the report still names missing sources",
+         .set = &quiet},
         {0},
     };
     const CpUsage usage = {
@@ -69,7 +72,7 @@ int cp_recorder_main(const char *program, int argc, char **argv, CpRecorderResul
     if (parsed != CP_FLAGS_PARSED)
         return cp_flags_answer(&usage, parsed, &result->error);
 
-    options.says_notes = cp_place_rank() <= 0;
+    options.says_notes = !quiet && cp_place_rank() <= 0;
     *result = cp_recorder_run(&options, argv + first);
     if (result->error.text[0])
         fprintf(stderr, "commsperf: %s\n", result->error.text);

@@ -39,14 +39,15 @@ static void arrange_gpu_tracing(const Recorder *recorder)
     char *library = cp_install_path(CP_CUPTI_LIBRARY);
     const char *other = getenv("CUDA_INJECTION64_PATH");
     if (!library || access(library, R_OK) != 0) {
-        cp_log_note(recorder->log, "GPU kernels",
+        cp_log_note(recorder->log, CP_PROFILE_GPU_WORK_SOURCE,
                     "this build has no CUPTI; install the CUDA toolkit and build again");
     } else if (other && strcmp(other, library) != 0) {
-        cp_log_note(recorder->log, "GPU kernels",
+        cp_log_note(recorder->log, CP_PROFILE_GPU_WORK_SOURCE,
                     "another profiler has CUPTI; unset CUDA_INJECTION64_PATH");
     } else {
         setenv("CUDA_INJECTION64_PATH", library, 1);
         setenv(CP_CUPTI_FOLDER_VARIABLE, recorder->folder, 1);
+        cp_log_fact(recorder->log, "gpu_trace", "on");
     }
     free(library);
 }

@@ -1,0 +1,229 @@
+/* Correlates the samples of one timer with those of the other, so that neither a timer's own
+ * rhythm nor its beat against a fast loop shows. Each scale looks at one octave of periods. */
+#include "config.h"
+#include "analysis/profile/period.h"
+
+#include <math.h>
+
+enum {
+    FINEST_BIN_NS = 500 * 1000,
+    MAX_BINS = 1 << 14,
+    SHORTEST_LAG = 15,
+    LONGEST_LAG = 33,
+    LAGS = 5 * LONGEST_LAG / 2 + 4,
+    SMOOTHED_LAGS = 4,
+    FEWEST_ITERATIONS = 6,
+    FEWEST_TICKS = 40,
+    MAX_SCALES = 48,
+};
+
+typedef float Bin[CP_PERIOD_CHANNELS];
+
+typedef struct {
+    gint64 start_ns, bin_ns;
+    int bins;
+    Bin *counts[2]; /* by timer, less each channel's mean */
+    double mean_product;
+    double noise; /* the standard deviation of a smoothed correlation, by chance */
+    double correlation[LAGS];
+} Scale;
+
+typedef struct {
+    CpPeriod period;
+    double strength; /* comparable between scales; 0 for none */
+} Candidate;
+
+static void fill_bins(Scale *scale, const CpTick *ticks, gsize count)
+{
+    double means[2][CP_PERIOD_CHANNELS] = {0}, variances[2][CP_PERIOD_CHANNELS] = {0};
+    double totals[2] = {0};
+    for (int timer = 0; timer < 2; timer++)
+        memset(scale->counts[timer], 0, (gsize)scale->bins * sizeof(Bin));
+    for (const CpTick *tick = ticks; tick < ticks + count; tick++) {
+        gint64 bin = (tick->time_ns - scale->start_ns) / scale->bin_ns;
+        if (tick->time_ns < scale->start_ns || bin >= scale->bins)
+            continue;
+        scale->counts[tick->timer][bin][tick->channel]++;
+        means[tick->timer][tick->channel] += 1.0 / scale->bins;
+        totals[tick->timer] += 1.0 / scale->bins;
+    }
+    for (int timer = 0; timer < 2; timer++) {
+        for (int bin = 0; bin < scale->bins; bin++) {
+            for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++) {
+                double left = scale->counts[timer][bin][channel] -= (float)means[timer][channel];
+                variances[timer][channel] += left * left;
+            }
+        }
+    }
+    double product = 0;
+    for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
+        product += variances[0][channel] * variances[1][channel] / scale->bins / scale->bins;
+    scale->noise = sqrt(product / (2.0 * scale->bins) * 2 / (3 * SMOOTHED_LAGS));
+    scale->mean_product = totals[0] * totals[1];
+}
+
+/* The mean over `bins` bins from `first`. */
+static double correlate(const Scale *scale, int first, int bins, int lag)
+{
+    Bin sums = {0};
+    Bin *a = scale->counts[0], *b = scale->counts[1];
+    for (int bin = first; bin < first + bins; bin++)
+        for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
+            sums[channel] += a[bin][channel] * b[bin + lag][channel] +
+                             b[bin][channel] * a[bin + lag][channel];
+    double sum = 0;
+    for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
+        sum += sums[channel];
+    return sum / (2.0 * bins);
+}
+
+static double smooth(const Scale *scale, int lag)
+{
+    double sum = 0;
+    for (int i = 1 - SMOOTHED_LAGS; i < SMOOTHED_LAGS; i++)
+        sum += (SMOOTHED_LAGS - abs(i)) * scale->correlation[abs(lag + i)];
+    return sum / (SMOOTHED_LAGS * SMOOTHED_LAGS);
+}
+
+/* The mean over one period around `lag`: what slow changes, such as a set-up phase, contribute. */
+static double baseline(const Scale *scale, int lag, int period)
+{
+    double sum = 0;
+    for (int i = lag - period / 2; i <= lag + period / 2; i++)
+        sum += scale->correlation[abs(i)];
+    int lags = period / 2 * 2 + 1;
+    return sum / lags;
+}
+
+static double prominence(const Scale *scale, int lag, int period)
+{
+    return smooth(scale, lag) - baseline(scale, lag, period);
+}
+
+/* Where the parabola through a peak and its neighbours has its top. */
+static double refine(const Scale *scale, int lag)
+{
+    double before = smooth(scale, lag - 1), after = smooth(scale, lag + 1);
+    double curvature = before + after - 2 * smooth(scale, lag);
+    return curvature < 0 ? lag + CLAMP((before - after) / (2 * curvature), -1, 1) : lag;
+}
+
+/* A loop also repeats after several iterations; this says how many `period` holds. */
+static int count_repeats(const Scale *scale, double period)
+{
+    int lag = (int)lround(period);
+    double base = baseline(scale, lag, lag), height = scale->correlation[lag] - base;
+    for (int repeats = lag / 3; repeats > 1; repeats--) {
+        double sum = 0;
+        for (int i = 1; i < repeats; i++)
+            sum += scale->correlation[lround(period + period * i / repeats)] - base;
+        if (sum / (repeats - 1) > 0.5 * height)
+            return repeats;
+    }
+    return 1;
+}
+
+/* The stretch of `gains` whose sum, less `toll` for each, is greatest. Returns its mean. */
+static double find_stretch(const double *gains, int count, double toll, int *first, int *end)
+{
+    double sum = 0, best = -INFINITY;
+    for (int i = 0, start = 0; i < count; i++) {
+        if (sum <= 0) {
+            sum = 0;
+            start = i;
+        }
+        sum += gains[i] - toll;
+        if (sum > best) {
+            best = sum;
+            *first = start;
+            *end = i + 1;
+        }
+    }
+    return best / (*end - *first) + toll;
+}
+
+/* Where the peak at `lag` comes from. */
+static void locate(const Scale *scale, int lag, int trough, CpPeriod *period)
+{
+    double gains[MAX_BINS / SHORTEST_LAG] = {0}, mean = 0;
+    int count = (scale->bins - 2) / lag - 1, first = 0, end = count;
+    for (int i = 0; i < count; i++) {
+        for (int shift = -2; shift <= 2; shift++)
+            gains[i] += correlate(scale, i * lag, lag, lag + shift) -
+                        correlate(scale, i * lag, lag, abs(trough + shift));
+        mean += gains[i] / count;
+    }
+    for (int round = 0; round < 2; round++)
+        mean = find_stretch(gains, count, 0.4 * mean, &first, &end);
+    period->start_ns = scale->start_ns + (gint64)first * lag * scale->bin_ns;
+    period->end_ns = scale->start_ns + (gint64)(end + 1) * lag * scale->bin_ns;
+}
+
+/* A peak counts if it is far above the noise, keeps much of the height at lag 0, and comes again
+ * after a second period. */
+static Candidate rate_lag(const Scale *scale, int lag)
+{
+    int again = 2 * lag;
+    for (int other = 2 * lag - 1; other <= 2 * lag + 1; other++)
+        if (smooth(scale, other) > smooth(scale, again))
+            again = other;
+    double height = prominence(scale, lag, lag), second_height = prominence(scale, again, lag);
+    if (height <= 5 * scale->noise || height < 0.55 * prominence(scale, 0, lag) ||
+        second_height < MAX(0.5 * height, 3.5 * scale->noise))
+        return (Candidate){0};
+
+    double bins = (refine(scale, lag) + 2 * refine(scale, again)) / 5;
+    bins /= count_repeats(scale, bins);
+    Candidate candidate = {.period.period_ns = bins * (double)scale->bin_ns,
+                           .strength = height / scale->mean_product};
+    locate(scale, lag, lag - (int)lround(bins / 2), &candidate.period);
+    gint64 seen_ns = candidate.period.end_ns - candidate.period.start_ns;
+    return seen_ns >= (FEWEST_ITERATIONS - 1) * (gint64)lag * scale->bin_ns ? candidate
+                                                                           : (Candidate){0};
+}
+
+static Candidate search(Scale *scale)
+{
+    for (int lag = 0; lag < LAGS; lag++)
+        scale->correlation[lag] = correlate(scale, 0, scale->bins - lag, lag);
+    Candidate best = {0};
+    for (int lag = SHORTEST_LAG; lag <= MIN(LONGEST_LAG, scale->bins / FEWEST_ITERATIONS); lag++) {
+        if (smooth(scale, lag) < MAX(smooth(scale, lag - 1), smooth(scale, lag + 1)))
+            continue;
+        Candidate candidate = rate_lag(scale, lag);
+        if (candidate.strength > best.strength)
+            best = candidate;
+    }
+    return best;
+}
+
+gboolean cp_period_find(const CpTick *ticks, gsize count, CpPeriod *found)
+{
+    if (count < FEWEST_TICKS)
+        return FALSE;
+    gint64 first_ns = ticks[0].time_ns, length_ns = ticks[count - 1].time_ns - first_ns;
+    g_autofree Bin *bins = g_new(Bin, (gsize)2 * MAX_BINS);
+    Candidate candidates[MAX_SCALES];
+    int scales = 0;
+    double strongest = 0;
+    for (gint64 bin_ns = FINEST_BIN_NS; length_ns / bin_ns >= MAX(LAGS + 1, SHORTEST_LAG * FEWEST_ITERATIONS);
+         bin_ns *= 2) {
+        Scale scale = {.bin_ns = bin_ns,
+                       .bins = (int)MIN(length_ns / bin_ns, MAX_BINS),
+                       .counts = {bins, bins + MAX_BINS}};
+        gint64 window_ns = scale.bins * bin_ns;
+        scale.start_ns = CLAMP(ticks[count / 2].time_ns - window_ns / 2, first_ns,
+                               first_ns + length_ns - window_ns);
+        fill_bins(&scale, ticks, count);
+        candidates[scales] = search(&scale);
+        strongest = MAX(strongest, candidates[scales].strength);
+        scales++;
+    }
+    for (int i = 0; i < scales && strongest > 0; i++) {
+        if (candidates[i].strength >= 0.6 * strongest) {
+            *found = candidates[i].period;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}

@@ -1,0 +1,127 @@
+#include "config.h"
+
+#include <glib/gstdio.h>
+
+#include "analysis/profile/summary.h"
+#include "cli/command.h"
+#include "profile/recorder.h"
+#include "results/outfile.h"
+#include "trace/place.h"
+
+typedef struct {
+    CpRecorderOptions recorder;
+    const char *input, *target;
+    int64_t rows;
+    bool json;
+} Options;
+
+static const char details[] =
+    "The summary follows the command's own output, on stderr:\n"
+    "  commsperf stat -- python train.py\n"
+    "  commsperf stat 'dd if=/dev/zero of=big bs=1M count=500 && sync'\n"
+    "  commsperf stat -i run1 --json\n\n"
+    "The exit status is the command's, or 1 if that succeeded and there is no summary.";
+
+/* In one write, so that those of several ranks do not mix. */
+static void print_summary(const CpProfileSummary *summary, const Options *options, FILE *out)
+{
+    g_autofree char *text = NULL;
+    size_t bytes = 0;
+    FILE *memory = open_memstream(&text, &bytes);
+    if (options->json) {
+        cp_profile_summary_print_json(summary, memory);
+    } else {
+        fputs(out == stderr ? "\n" : "", memory);
+        cp_profile_summary_print(summary, memory);
+    }
+    fclose(memory);
+    fwrite(text, 1, bytes, out);
+}
+
+static gboolean summarise(const char *folder, const Options *options, CpOutfile *target,
+                          GError **error)
+{
+    g_autoptr(CpProfile) profile = cp_profile_open(folder, error);
+    if (!profile)
+        return FALSE;
+    g_autoptr(CpProfileSummary) summary = cp_profile_summarise(profile, (guint)options->rows);
+    print_summary(summary, options, target ? cp_outfile_stream(target) : stderr);
+    return !target || cp_outfile_commit(target, error);
+}
+
+static void remove_folder(const char *folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_unlink(path);
+    }
+    g_rmdir(folder);
+}
+
+static int run(Options *options, char *const *command, CpOutfile *target)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *scratch = NULL;
+    if (!options->recorder.folder &&
+        !(options->recorder.folder = scratch = g_dir_make_tmp("commsperf-stat-XXXXXX", &error)))
+        return cp_cli_fail(CP_EXIT_FAILURE, "%s; set TMPDIR, or name a folder with -o",
+                           error->message);
+    CpRecorderResult result = cp_recorder_run(&options->recorder, command);
+    if (result.error.text[0])
+        cp_cli_say("%s", result.error.text);
+    /* Ranks that share a folder share its summary too. */
+    gboolean is_wanted = result.recorded && (scratch || cp_place_rank() <= 0);
+    if (result.recorded && !scratch)
+        cp_profile_keep_symbols(result.path, NULL);
+    if (is_wanted && !summarise(options->recorder.folder, options, target, &error))
+        result.status = cp_cli_fail(MAX(result.status, CP_EXIT_FAILURE), "%s", error->message);
+    if (scratch)
+        remove_folder(scratch);
+    return result.status;
+}
+
+int cp_cli_stat(int argc, char **argv)
+{
+    Options options = {0};
+    cp_recorder_init_options(&options.recorder);
+    const CpFlag flags[] = {
+        {"output", 'o', "DIR", "also keep the recording", .text = &options.recorder.folder},
+        {"logdir", 0, "DIR", NULL, .text = &options.recorder.folder},
+        {"input", 'i', "DIR", "run nothing: summarise this recording, on stdout",
+         .text = &options.input},
+        {"summary", 0, "FILE", "write the summary there; - is stdout", .text = &options.target},
+        {"json", 0, NULL, "give it as JSON, on stdout unless --summary is given",
+         .set = &options.json},
+        {"top", 0, "N", "rows in each table (default: 10, or 1000 with --json)",
+         .integer = &options.rows, .min = 1, .max = 100000},
+        {"cpu_top_k", 0, "N", NULL, .integer = &options.rows, .min = 1, .max = 100000},
+        {0},
+    };
+    const CpUsage usage = {
+        .program = "commsperf stat",
+        .operands = "-- COMMAND [ARGUMENT]...",
+        .summary = "Run a program, and say where its time went and what most likely holds it up.",
+        .details = details,
+        .tables = {flags, options.recorder.flags},
+        .runs_command = true,
+    };
+    int status;
+    char **command = cp_cli_parse(&usage, argc, argv, &status);
+    if (!command)
+        return status;
+    if (!command[0] == !options.input)
+        return cp_cli_fail(CP_EXIT_USAGE, "give either a command after --, or a recording with -i");
+    if (options.rows == 0)
+        options.rows = options.json ? 1000 : 10;
+    if (!options.target && (options.input || options.json))
+        options.target = "-";
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CpOutfile) target = options.target ? cp_outfile_open(options.target, &error) : NULL;
+    if (!error && !options.input)
+        return run(&options, command, target);
+    if (error || !summarise(options.input, &options, target, &error))
+        return cp_cli_fail(CP_EXIT_USAGE, "%s", error->message);
+    return CP_EXIT_OK;
+}

@@ -1,0 +1,158 @@
+/* Programs with known answers:
+ *   workload split SECONDS        70% and 30% of that much CPU time in two functions
+ *   workload loop PERIOD_MS COUNT each iteration computes for 60% and copies memory for 40%
+ *   workload deep SECONDS         many different stacks
+ *   workload work STEPS           a fixed amount of work; prints the seconds that it took
+ *   workload receive PORT         takes one TCP connection to its end
+ *   workload send HOST PORT BYTES */
+#include "config.h"
+
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "core/random.h"
+
+#define OWN_FRAME __attribute__((noinline, used))
+#define SPIN(steps)                                                                                \
+    for (volatile long step = 0; step < (steps); step++) {                                         \
+    }
+#define SPIN_UNTIL(clock, end_ns)                                                                  \
+    while (cp_clock_read_ns(clock) < (end_ns))                                                     \
+    SPIN(50000)
+
+static char buffers[2][1 << 20];
+
+/* The name that C++ gives to model::heavy(long). */
+OWN_FRAME static void heavy(int64_t end_ns) __asm__("_ZN5model5heavyEl");
+OWN_FRAME static void heavy(int64_t end_ns)
+{
+    SPIN_UNTIL(CLOCK_THREAD_CPUTIME_ID, end_ns)
+}
+
+OWN_FRAME static void light(int64_t end_ns)
+{
+    SPIN_UNTIL(CLOCK_THREAD_CPUTIME_ID, end_ns + 1)
+}
+
+OWN_FRAME static void split(double seconds)
+{
+    const int64_t round_ns = (int64_t)(seconds * 1e9 / 3);
+    for (int round = 0; round < 3; round++) {
+        int64_t start_ns = cp_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+        heavy(start_ns + round_ns * 7 / 10);
+        light(start_ns + round_ns);
+    }
+}
+
+OWN_FRAME static void compute(int64_t end_ns)
+{
+    SPIN_UNTIL(CLOCK_MONOTONIC, end_ns)
+}
+
+/* By the wall clock, so that the period holds on a busy machine. */
+OWN_FRAME static void loop(int64_t period_ns, long count)
+{
+    void *(*volatile copy)(void *, const void *, size_t) = memcpy;
+    int64_t start_ns = cp_clock_now_ns();
+    for (long i = 0; i < count; i++, start_ns += period_ns) {
+        compute(start_ns + period_ns * 6 / 10);
+        while (cp_clock_now_ns() < start_ns + period_ns)
+            copy(buffers[0], buffers[1], sizeof buffers[0]);
+    }
+}
+
+typedef void Descent(uint64_t path, int depth);
+static Descent *volatile descents[4];
+
+#define DESCENT(name, steps)                                                                       \
+    OWN_FRAME static void name(uint64_t path, int depth)                                           \
+    {                                                                                              \
+        if (depth > 0)                                                                             \
+            descents[depth < 7 ? path % 4 : (uint64_t)depth % 4](path / 4, depth - 1);             \
+        SPIN(depth > 0 ? (steps) : 5000)                                                           \
+    }
+DESCENT(north, 1)
+DESCENT(east, 2)
+DESCENT(south, 3)
+DESCENT(west, 4)
+
+static void deep(double seconds)
+{
+    descents[0] = north;
+    descents[1] = east;
+    descents[2] = south;
+    descents[3] = west;
+    CpRandom random = {1};
+    for (int64_t end_ns = cp_clock_now_ns() + (int64_t)(seconds * 1e9); cp_clock_now_ns() < end_ns;)
+        north(cp_random_next(&random), 16);
+}
+
+/* A chain of multiplications, whose speed depends on little else. */
+static void work(long steps)
+{
+    int64_t start_ns = cp_clock_now_ns();
+    uint64_t state = 1;
+    for (long i = 0; i < steps; i++)
+        state = cp_random_mix(state);
+    printf("%.6f\n", (double)(cp_clock_now_ns() - start_ns) / 1e9 + (state == 0));
+}
+
+static int receive(const char *port)
+{
+    struct addrinfo *place;
+    const struct addrinfo hints = {
+        .ai_flags = AI_PASSIVE, .ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    if (getaddrinfo(NULL, port, &hints, &place) != 0 ||
+        bind(listener, place->ai_addr, place->ai_addrlen) != 0 || listen(listener, 1) != 0)
+        return 1;
+    int connection = accept(listener, NULL, NULL);
+    ssize_t got;
+    while ((got = read(connection, buffers[0], sizeof buffers[0])) > 0)
+        continue;
+    return got < 0;
+}
+
+static int send_bytes(const char *host, const char *port, long bytes)
+{
+    struct addrinfo *place;
+    const struct addrinfo hints = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    if (getaddrinfo(host, port, &hints, &place) != 0)
+        return 1;
+    int connection = socket(AF_INET, SOCK_STREAM, 0);
+    for (int attempt = 0; connect(connection, place->ai_addr, place->ai_addrlen) != 0; attempt++) {
+        if (attempt == 1000)
+            return 1;
+        usleep(20000);
+    }
+    for (ssize_t sent; bytes > 0; bytes -= sent)
+        if ((sent = write(connection, buffers[0], bytes < 65536 ? (size_t)bytes : 65536)) < 0)
+            return 1;
+    shutdown(connection, SHUT_WR);
+    return read(connection, buffers[0], 1) != 0;
+}
+
+int main(int argc, char **argv)
+{
+    const char *mode = argc > 2 ? argv[1] : "";
+    double amount = argc > 2 ? strtod(argv[2], NULL) : 0;
+    if (strcmp(mode, "split") == 0)
+        split(amount);
+    else if (strcmp(mode, "loop") == 0 && argc == 4)
+        loop((int64_t)(amount * 1e6), strtol(argv[3], NULL, 10));
+    else if (strcmp(mode, "deep") == 0)
+        deep(amount);
+    else if (strcmp(mode, "work") == 0)
+        work((long)amount);
+    else if (strcmp(mode, "receive") == 0)
+        return receive(argv[2]);
+    else if (strcmp(mode, "send") == 0 && argc == 5)
+        return send_bytes(argv[2], argv[3], strtol(argv[4], NULL, 10));
+    else
+        return 2;
+    return 0;
+}
