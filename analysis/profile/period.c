@@ -3,6 +3,7 @@
 #include "config.h"
 #include "analysis/profile/period.h"
 
+#include <complex.h>
 #include <math.h>
 
 enum {
@@ -12,6 +13,8 @@ enum {
     LONGEST_LAG = 33,
     LAGS = 5 * LONGEST_LAG / 2 + 4,
     SMOOTHED_LAGS = 4,
+    REFINED_ITERATIONS = 128,
+    REFINING_STEPS = 48,
     FEWEST_ITERATIONS = 6,
     FEWEST_TICKS = 40,
     MAX_SCALES = 48,
@@ -100,12 +103,34 @@ static double prominence(const Scale *scale, int lag, int period)
     return smooth(scale, lag) - baseline(scale, lag, period);
 }
 
-/* Where the parabola through a peak and its neighbours has its top. */
-static double refine(const Scale *scale, int lag)
+static double power_at(const Scale *scale, int first, int end, double period)
 {
-    double before = smooth(scale, lag - 1), after = smooth(scale, lag + 1);
-    double curvature = before + after - 2 * smooth(scale, lag);
-    return curvature < 0 ? lag + CLAMP((before - after) / (2 * curvature), -1, 1) : lag;
+    double complex sums[CP_PERIOD_CHANNELS] = {0}, phase = 1, turn = cexp(2 * M_PI * I / period);
+    for (int bin = first; bin < end; bin++, phase *= turn)
+        for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
+            sums[channel] +=
+                phase * (scale->counts[0][bin][channel] + scale->counts[1][bin][channel]);
+    double power = 0;
+    for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
+        power += creal(sums[channel] * conj(sums[channel]));
+    return power;
+}
+
+/* The strongest Fourier component nearby, which all the iterations pin down together. */
+static void refine(const Scale *scale, CpPeriod *found)
+{
+    double rough = found->period_ns / (double)scale->bin_ns, strongest = 0;
+    int first = (int)((found->start_ns - scale->start_ns) / scale->bin_ns);
+    int end = (int)((found->end_ns - scale->start_ns) / scale->bin_ns);
+    end = MIN(end, first + (int)(rough * REFINED_ITERATIONS));
+    for (int step = -REFINING_STEPS; step <= REFINING_STEPS; step++) {
+        double period = rough * (1 + 0.08 * step / REFINING_STEPS);
+        double power = power_at(scale, first, end, period);
+        if (power > strongest) {
+            strongest = power;
+            found->period_ns = period * (double)scale->bin_ns;
+        }
+    }
 }
 
 /* A loop also repeats after several iterations; this says how many `period` holds. */
@@ -172,7 +197,7 @@ static Candidate rate_lag(const Scale *scale, int lag)
         second_height < MAX(0.5 * height, 3.5 * scale->noise))
         return (Candidate){0};
 
-    double bins = (refine(scale, lag) + 2 * refine(scale, again)) / 5;
+    double bins = (lag + 2 * again) / 5.0;
     bins /= count_repeats(scale, bins);
     Candidate candidate = {.period.period_ns = bins * (double)scale->bin_ns,
                            .strength = height / scale->mean_product};
@@ -194,6 +219,8 @@ static Candidate search(Scale *scale)
         if (candidate.strength > best.strength)
             best = candidate;
     }
+    if (best.strength > 0)
+        refine(scale, &best.period);
     return best;
 }
 
