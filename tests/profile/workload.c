@@ -3,14 +3,20 @@
  *   workload loop PERIOD_MS COUNT each iteration computes for 60% and copies memory for 40%
  *   workload deep SECONDS         many different stacks
  *   workload work STEPS           a fixed amount of work; prints the seconds that it took
+ *   workload contain COMMAND...   runs it without perf_event_open, as a container would
  *   workload receive PORT         takes one TCP connection to its end
  *   workload send HOST PORT BYTES */
 #include "config.h"
 
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -101,6 +107,21 @@ static void work(long steps)
     printf("%.6f\n", (double)(cp_clock_now_ns() - start_ns) / 1e9 + (state == 0));
 }
 
+static int contain(char **command)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), /* the number of the call */
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    const struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0)
+        execvp(command[0], command);
+    return 1;
+}
+
 static int receive(const char *port)
 {
     struct addrinfo *place;
@@ -148,6 +169,8 @@ int main(int argc, char **argv)
         deep(amount);
     else if (strcmp(mode, "work") == 0)
         work((long)amount);
+    else if (strcmp(mode, "contain") == 0)
+        return contain(argv + 2);
     else if (strcmp(mode, "receive") == 0)
         return receive(argv[2]);
     else if (strcmp(mode, "send") == 0 && argc == 5)

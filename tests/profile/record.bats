@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154
+load ../common
+load profile
+
+has_samples() {
+    commsperf stat -i "$1" --json 2>/dev/null | jq -e '.functions[0].cpu > 0.1' >/dev/null
+}
+
+@test "a killed recording is readable, and so is one cut or damaged anywhere" {
+    need_samples
+    set -m
+    commsperf record -o run -- workload split 60 3>&- &
+    await has_samples run
+    kill -KILL -- "-$!"
+    wait "$!" || true
+    commsperf stat -i run --json >summary.json
+    holds 'finding("truncated").severity == "warning" and (.functions[0].function | contains("heavy"))'
+
+    local file=(run/*.cpu.profile)
+    truncate -s -5 "${file[0]}"
+    has_samples run
+    head -c 200 /dev/zero >>"${file[0]}"
+    commsperf stat -i run --json >summary.json
+    holds 'any(.findings[]; .subject == "recording" and (.message | contains("damaged at byte")))'
+    echo 'not a profile' >"${file[0]}"
+    run -2 commsperf stat -i run
+    [[ $output == *"damaged at byte 0"* ]]
+}
+
+@test "names are kept for a program that is gone, and never taken from a changed one" {
+    need_samples
+    cp "$BUILD/tests/profile/workload" 'mön prog'
+    commsperf record -o 'ä run' -- './mön prog' split 0.2
+    cp "$BUILD/tests/profile/gpu_records" 'mön prog'
+    commsperf stat -i 'ä run' --json >summary.json
+    holds '.functions[0] | .library == "mön prog" and (.function | contains("heavy"))'
+    rm 'ä run'/*.symbols
+    commsperf stat -i 'ä run' --json >summary.json
+    holds '.functions[0].function == "[mön prog]"'
+    holds 'any(.findings[]; .subject == "symbols" and (.message | contains("mön prog")))'
+}
+
+@test "an earlier recording is not mixed in unasked, and secrets stay out" {
+    run -3 commsperf-record -q -o run -- sh -c 'exit 3' --api-key=hunter2 https://me:hunter2@host
+    [[ -z $output ]]
+    run ! grep -r hunter2 run
+    run -2 commsperf record -o run -- touch ran
+    [[ $output == *"already holds a recording"* && ! -e ran ]]
+    commsperf record -o run --append -- true
+    [[ $(find run -name '*.cpu.profile' | wc -l) == 2 ]]
+}
+
+@test "a recording that cannot be written fails, and the command goes on" {
+    run -1 bash -c 'ulimit -f 1; commsperf-record -q --no-collectives -o run -- "sleep 0.3; echo done"'
+    [[ $output == done*"the recording is incomplete"* ]]
+}
+
+@test "the CSV and the Chrome trace hold the same samples and bytes" {
+    need_samples
+    commsperf record -o run --no-collectives 'workload split 0.2; head -c 5000000 /dev/zero >/dev/null'
+    commsperf report run -o run.csv -o run.json
+    commsperf stat -i run >summary
+    local samples
+    samples=$(awk '$1 == "Samples" { print $2 }' summary)
+    ((samples > 20 && $(grep -c '^sample,' run.csv) == samples))
+    grep -q '^sample,.*"workload;.*main;split;[^;]*heavy' run.csv
+    [[ $(awk -F, '$8 == "command_written_bytes" { sum += $10 } END { print sum }' run.csv) == 5000000 ]]
+    holds "[.traceEvents[].args.samples] | add == $samples" run.json
+    holds 'any(.traceEvents[]; .ph == "C" and (.name | startswith("core_user_ns/s")))' run.json
+}
