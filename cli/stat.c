@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 
 #include "analysis/profile/summary.h"
+#include "analysis/trace/review.h"
 #include "cli/command.h"
 #include "profile/recorder.h"
 #include "results/outfile.h"
@@ -45,6 +46,8 @@ static gboolean summarise(const char *folder, const Options *options, CpOutfile 
     if (!profile)
         return FALSE;
     g_autoptr(CpProfileSummary) summary = cp_profile_summarise(profile, (guint)options->rows);
+    if (!cp_trace_explain_emptiness(profile->recording))
+        cp_trace_diagnose(profile->recording, summary->findings);
     print_summary(summary, options, target ? cp_outfile_stream(target) : stderr);
     return !target || cp_outfile_commit(target, error);
 }

@@ -36,6 +36,7 @@ struct CpProcesses {
     Process *living; /* parents before their children */
     size_t count, capacity;
     int64_t newest_pid, peak_resident_bytes;
+    long inherited_kib; /* what the command held while it was still a copy of the recorder */
 };
 
 /* Fields of /proc/PID/stat, counted from the one after the state. */
@@ -64,6 +65,9 @@ CpProcesses *cp_processes_new(pid_t command, CpLog *log, CpCounters *counters)
         return NULL;
     *processes = (CpProcesses){.command = command, .log = log, .counters = counters};
     processes->pace.read_ns = cp_clock_now_ns();
+    struct rusage own = {0};
+    getrusage(RUSAGE_SELF, &own);
+    processes->inherited_kib = own.ru_maxrss;
     follow(processes, command);
     if (access("/proc/thread-self/children", R_OK) != 0)
         cp_log_note(log, "processes",
@@ -249,7 +253,8 @@ int cp_processes_reap(CpProcesses *processes)
     totals.of[SYSTEM_NS] = to_ns(usage.ru_stime);
     read_living(processes, 0, &totals);
     /* A peak that fell between two readings is shown at the end, rather than never. */
-    if (usage.ru_maxrss * 1024 > processes->peak_resident_bytes)
+    if (usage.ru_maxrss * 1024 > processes->peak_resident_bytes &&
+        (usage.ru_maxrss > processes->inherited_kib || processes->peak_resident_bytes == 0))
         totals.resident_bytes = usage.ru_maxrss * 1024;
     write_totals(processes, &totals);
     cp_counters_end(processes->counters);

@@ -134,7 +134,9 @@ static void gather(CpProfile *profile, Focus *focus)
         const CpProfileProcess *process = focus->host->processes->pdata[i];
         sampled_ns += is_watched(focus, process) ? cp_activities_sum(process->sampled_ns) : 0;
     }
-    guint64 spans = focus->gpu ? focus->gpu->works : focus->process ? focus->process->collectives : 0;
+    guint64 spans = focus->gpu       ? focus->gpu->works
+                    : focus->process ? focus->process->collectives
+                                     : 0;
     focus->tick_ns = MAX(profile->heaviest_sample_ns, sampled_ns / MAX_TICKS);
     focus->spans_to_skip = spans > MAX_SPANS ? (spans - MAX_SPANS) / 2 : 0;
     const CpProfileVisitor visitor = {.sample = take_sample,
@@ -174,7 +176,8 @@ static gboolean mark_by_spans(const Focus *focus, CpIteration *iteration)
 static gboolean mark_by_ticks(const Focus *focus, CpIteration *iteration)
 {
     CpPeriod found;
-    if (!cp_period_find((const CpTick *)(const void *)focus->ticks->data, focus->ticks->len, &found))
+    if (!cp_period_find((const CpTick *)(const void *)focus->ticks->data, focus->ticks->len,
+                        &found))
         return FALSE;
     iteration->evidence = "stack samples";
     iteration->period_ns = found.period_ns;

@@ -72,8 +72,8 @@ static double correlate(const Scale *scale, int first, int bins, int lag)
     Bin *a = scale->counts[0], *b = scale->counts[1];
     for (int bin = first; bin < first + bins; bin++)
         for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
-            sums[channel] += a[bin][channel] * b[bin + lag][channel] +
-                             b[bin][channel] * a[bin + lag][channel];
+            sums[channel] +=
+                a[bin][channel] * b[bin + lag][channel] + b[bin][channel] * a[bin + lag][channel];
     double sum = 0;
     for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
         sum += sums[channel];
@@ -204,7 +204,7 @@ static Candidate rate_lag(const Scale *scale, int lag)
     locate(scale, lag, lag - (int)lround(bins / 2), &candidate.period);
     gint64 seen_ns = candidate.period.end_ns - candidate.period.start_ns;
     return seen_ns >= (FEWEST_ITERATIONS - 1) * (gint64)lag * scale->bin_ns ? candidate
-                                                                           : (Candidate){0};
+                                                                            : (Candidate){0};
 }
 
 static Candidate search(Scale *scale)
@@ -233,8 +233,8 @@ gboolean cp_period_find(const CpTick *ticks, gsize count, CpPeriod *found)
     Candidate candidates[MAX_SCALES];
     int scales = 0;
     double strongest = 0;
-    for (gint64 bin_ns = FINEST_BIN_NS; length_ns / bin_ns >= MAX(LAGS + 1, SHORTEST_LAG * FEWEST_ITERATIONS);
-         bin_ns *= 2) {
+    for (gint64 bin_ns = FINEST_BIN_NS;
+         length_ns / bin_ns >= MAX(LAGS + 1, SHORTEST_LAG * FEWEST_ITERATIONS); bin_ns *= 2) {
         Scale scale = {.bin_ns = bin_ns,
                        .bins = (int)MIN(length_ns / bin_ns, MAX_BINS),
                        .counts = {bins, bins + MAX_BINS}};

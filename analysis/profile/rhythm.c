@@ -53,9 +53,9 @@ static Candidate rate(const CpBeat *beats, gsize count, gsize stride, double *sc
         }
     }
     if (even >= FEWEST_ITERATIONS)
-        candidate.evenness =
-            MIN((double)even / (double)all,
-                even_ns / (double)(mark_ns(&candidate, candidate.intervals) - mark_ns(&candidate, 0)));
+        candidate.evenness = MIN(
+            (double)even / (double)all,
+            even_ns / (double)(mark_ns(&candidate, candidate.intervals) - mark_ns(&candidate, 0)));
     return candidate;
 }
 

@@ -13,12 +13,18 @@ static const struct {
     CpSummaryView view;
     guint order; /* the column whose greatest value comes first */
 } contents[] = {
-    {cp_tabulate_commands, CP_VIEW_CPU, 4},      {cp_tabulate_processes, CP_VIEW_CPU, 3},
-    {cp_tabulate_cores, CP_VIEW_CPU, 2},         {cp_tabulate_functions, CP_VIEW_CPU, 1},
-    {cp_tabulate_gpus, CP_VIEW_GPU, 3},          {cp_tabulate_kernels, CP_VIEW_GPU, 0},
-    {cp_tabulate_copies, CP_VIEW_GPU, 0},        {cp_tabulate_memory, CP_VIEW_STORAGE, 1},
-    {cp_tabulate_command_io, CP_VIEW_STORAGE, 2}, {cp_tabulate_disks, CP_VIEW_STORAGE, 4},
-    {cp_tabulate_links, CP_VIEW_NETWORK, 5},     {cp_tabulate_traffic, CP_VIEW_NETWORK, 2},
+    {cp_tabulate_commands, CP_VIEW_CPU, 4},
+    {cp_tabulate_processes, CP_VIEW_CPU, 3},
+    {cp_tabulate_cores, CP_VIEW_CPU, 2},
+    {cp_tabulate_functions, CP_VIEW_CPU, 1},
+    {cp_tabulate_gpus, CP_VIEW_GPU, 3},
+    {cp_tabulate_kernels, CP_VIEW_GPU, 0},
+    {cp_tabulate_copies, CP_VIEW_GPU, 0},
+    {cp_tabulate_memory, CP_VIEW_STORAGE, 1},
+    {cp_tabulate_command_io, CP_VIEW_STORAGE, 2},
+    {cp_tabulate_disks, CP_VIEW_STORAGE, 4},
+    {cp_tabulate_links, CP_VIEW_NETWORK, 5},
+    {cp_tabulate_traffic, CP_VIEW_NETWORK, 2},
     {cp_tabulate_collectives, CP_VIEW_NETWORK, 0},
 };
 
@@ -68,8 +74,9 @@ static CpTable *keep_greatest(const CpTable *table, guint column, guint rows)
     for (guint i = 0; i < MIN(count, rows); i++)
         copy_row(greatest, table, ranks[i].row, G_MAXLONG);
     if (count > rows) {
-        g_autofree char *note = g_strdup_printf("The first %u of %u.%s%s", rows, count,
-                                                table->note ? " " : "", table->note ? table->note : "");
+        g_autofree char *note =
+            g_strdup_printf("The first %u of %u.%s%s", rows, count, table->note ? " " : "",
+                            table->note ? table->note : "");
         cp_table_set_note(greatest, note);
     }
     return greatest;
@@ -105,9 +112,9 @@ static void add_iteration(CpProfileSummary *summary, const CpProfile *profile)
     cp_table_set_note(table, note->str);
     g_ptr_array_add(summary->tables[CP_VIEW_ITERATION], table);
 
-    CpFinding *finding = cp_findings_add(
-        summary->findings, CP_SEVERITY_NOTE, "iteration", iteration->place,
-        "It repeats every %s: %s.", cp_amount_time(iteration->period_ns).text, parts->str);
+    CpFinding *finding = cp_findings_add(summary->findings, CP_SEVERITY_NOTE, "iteration",
+                                         iteration->place, "It repeats every %s: %s.",
+                                         cp_amount_time(iteration->period_ns).text, parts->str);
     json_object_set_new(finding->facts, "period_s", json_real(iteration->period_ns / 1e9));
     json_object_set_new(finding->facts, "count", json_integer(count));
     json_object_set_new(finding->facts, "evidence", json_string(iteration->evidence));

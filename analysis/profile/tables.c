@@ -116,7 +116,8 @@ static void fill_core(CpTable *table, const CpProfileSeries *core)
 
 CpTable *cp_tabulate_cores(const CpProfile *profile)
 {
-    CpTable *table = cp_table_new("Cores", "Host", "Core", "Busy", "User", "System", "I/O wait", NULL);
+    CpTable *table =
+        cp_table_new("Cores", "Host", "Core", "Busy", "User", "System", "I/O wait", NULL);
     return by_subject(profile, table, CP_METRIC_CORE_USER_NS, CP_METRIC_CORE_IOWAIT_NS, fill_core);
 }
 
@@ -136,9 +137,10 @@ CpTable *cp_tabulate_functions(const CpProfile *profile)
     for (guint i = 0; i < profile->launches->len; i++) {
         const CpProfileLaunch *launch = profile->launches->pdata[i];
         if (launch->rate_hz > 0 && !launch->kernel_sampled)
-            unsampled_ns += cp_profile_numbered_series(launch->process->host,
-                                                       CP_METRIC_COMMAND_SYSTEM_NS,
-                                                       launch->process->pid)->total;
+            unsampled_ns +=
+                cp_profile_numbered_series(launch->process->host, CP_METRIC_COMMAND_SYSTEM_NS,
+                                           launch->process->pid)
+                    ->total;
     }
     double all_ns = profile->sampled_ns + unsampled_ns;
     CpTable *table = cp_table_new("Functions", "Share", "CPU", "Library", "Function", NULL);
@@ -183,10 +185,10 @@ static void fill_command_io(CpTable *table, const CpProfileHost *host)
 
 CpTable *cp_tabulate_command_io(const CpProfile *profile)
 {
-    return by_host(profile,
-                   cp_table_new("Command I/O", "Host", "Read", "Written", "From storage",
-                                "To storage", NULL),
-                   fill_command_io);
+    return by_host(
+        profile,
+        cp_table_new("Command I/O", "Host", "Read", "Written", "From storage", "To storage", NULL),
+        fill_command_io);
 }
 
 static void fill_disk(CpTable *table, const CpProfileSeries *disk)

@@ -136,7 +136,8 @@ static gboolean judge_disk(const Evidence *evidence, Verdict *verdict)
     double blocked_ns = 0;
     for (guint i = 0; i < host->series->len; i++) {
         const CpProfileSeries *series = host->series->pdata[i];
-        if (series->metric == CP_METRIC_DISK_BUSY_NS && (!busiest || series->total > busiest->total))
+        if (series->metric == CP_METRIC_DISK_BUSY_NS &&
+            (!busiest || series->total > busiest->total))
             busiest = series;
         if (series->metric == CP_METRIC_PROCESS_BLOCKED_NS)
             blocked_ns = MAX(blocked_ns, series->total);
@@ -188,9 +189,9 @@ static gboolean judge_cpu(const Evidence *evidence, Verdict *verdict)
         evidence->top ? g_utf8_substring(evidence->top->name, 0,
                                          MIN(g_utf8_strlen(evidence->top->name, -1), NAME_LETTERS))
                       : NULL;
-    g_autofree char *where =
-        name ? g_strdup_printf(", with %.0f%% of the samples in %s", 100 * evidence->top_share, name)
-             : g_strdup("");
+    g_autofree char *where = name ? g_strdup_printf(", with %.0f%% of the samples in %s",
+                                                    100 * evidence->top_share, name)
+                                  : g_strdup("");
     return decide(verdict, "cpu", "CPU-bound: it kept %.2f cores busy%s.",
                   evidence->cpu_ns / evidence->wall_ns, where);
 }
@@ -258,8 +259,8 @@ static Verdict judge(const Evidence *evidence)
 {
     /* A rank that waits for a GPU or a peer spins, so the CPU's turn comes late. */
     static gboolean (*const judges[])(const Evidence *, Verdict *) = {
-        judge_length, judge_swapping, judge_gpu_work, judge_full_link, judge_collectives,
-        judge_gpu_load, judge_disk, judge_cpu, judge_traffic, judge_waiting};
+        judge_length,   judge_swapping, judge_gpu_work, judge_full_link, judge_collectives,
+        judge_gpu_load, judge_disk,     judge_cpu,      judge_traffic,   judge_waiting};
     Verdict verdict;
     for (gsize i = 0; !judges[i](evidence, &verdict);)
         i++;

@@ -20,8 +20,7 @@ static double measure_queueing(const CpProfileHost *host)
     double queued_ns = totals[CP_METRIC_PROCESS_QUEUED_NS];
     double wanted_ns =
         queued_ns + totals[CP_METRIC_COMMAND_USER_NS] + totals[CP_METRIC_COMMAND_SYSTEM_NS];
-    return 100 * queued_ns /
-           MAX(MAX(wanted_ns, cp_verdict_launched_ns(host)), SHORTEST_SHARED_NS);
+    return 100 * queued_ns / MAX(MAX(wanted_ns, cp_verdict_launched_ns(host)), SHORTEST_SHARED_NS);
 }
 
 static double measure_neighbours(const CpProfileHost *host)
@@ -35,9 +34,9 @@ static double measure_neighbours(const CpProfileHost *host)
 
 static double measure_stealing(const CpProfileHost *host)
 {
-    return 100 *
-           cp_amount_share(host->totals[CP_METRIC_CORE_STOLEN_NS],
-                           host->cores * MAX(cp_profile_host_duration_ns(host), SHORTEST_SHARED_NS));
+    return 100 * cp_amount_share(host->totals[CP_METRIC_CORE_STOLEN_NS],
+                                 host->cores *
+                                     MAX(cp_profile_host_duration_ns(host), SHORTEST_SHARED_NS));
 }
 
 static double measure_resending(const CpProfileHost *host)

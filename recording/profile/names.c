@@ -23,10 +23,9 @@ static gboolean starts_with_any(const char *text, const char *const *prefixes)
 CpActivity cp_name_activity(const char *function, const char *library)
 {
     static const char *const network_libraries[] = {
-        "libmpi",     "libopen-pal", "mca_",    "libpmix",          "libucp",
-        "libuct",     "libucc",      "libpsm",  "libfabric",        "libibverbs",
-        "libmlx5",    "libefa",      "libnccl", "libcommsperf-mpi", "libnvshmem",
-        "libgloo",    NULL};
+        "libmpi",  "libopen-pal",      "mca_",       "libpmix",    "libucp",  "libuct",
+        "libucc",  "libpsm",           "libfabric",  "libibverbs", "libmlx5", "libefa",
+        "libnccl", "libcommsperf-mpi", "libnvshmem", "libgloo",    NULL};
     static const char *const network_in_kernel[] = {"tcp_", "udp_", "inet_", "net_rx_action", NULL};
     static const char *const copiers[] = {"memcpy", "memmove", "mempcpy", NULL};
     if (strcmp(library, CP_KERNEL_LIBRARY) == 0)

@@ -215,6 +215,8 @@ gboolean cp_profile_keep_symbols(const char *path, GError **error)
         return FALSE;
     g_autofree char *text = cp_symbols_describe(profile->stacks->symbols);
     g_autofree char *beside = g_strconcat(path, CP_SYMBOLS_SUFFIX, NULL);
-    return !*text || g_file_set_contents_full(beside, text, -1, G_FILE_SET_CONTENTS_CONSISTENT |
-                                                  G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, error);
+    return !*text || g_file_set_contents_full(beside, text, -1,
+                                              G_FILE_SET_CONTENTS_CONSISTENT |
+                                                  G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                              0666, error);
 }

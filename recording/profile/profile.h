@@ -14,7 +14,7 @@ typedef struct {
     gboolean gpu_traced; /* so a command without GPU work did none */
     GPtrArray *launches, *processes, *series, *gpus;
     GPtrArray *addresses;
-    GHashTable *link_megabits; /* by interface or port; GUINT_TO_POINTER */
+    GHashTable *link_megabits;            /* by interface or port; GUINT_TO_POINTER */
     double totals[CP_METRIC_FIRST_LEVEL]; /* over all subjects */
     GHashTable *processes_by_pid, *series_by_key;
 } CpProfileHost;

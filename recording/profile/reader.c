@@ -25,7 +25,7 @@ typedef struct {
     double sample_weight_ns;
     gint64 last_ns;
     CpUnwinder *unwinder;
-    GArray *slots;                 /* of Slot, by the file's id less one */
+    GArray *slots;                /* of Slot, by the file's id less one */
     GHashTable *gpu_names, *gpus; /* by the file's ids */
 } Reader;
 

@@ -105,7 +105,8 @@ static gboolean is_same_file(const CpModule *module, Dwfl_Module *file, const st
     const unsigned char *id;
     GElf_Addr place;
     int id_bytes = dwfl_module_build_id(file, &id, &place);
-    return id_bytes > 0 && id_bytes <= CP_BUILD_ID_BYTES && (guint)id_bytes == ran->build_id_bytes &&
+    return id_bytes > 0 && id_bytes <= CP_BUILD_ID_BYTES &&
+           (guint)id_bytes == ran->build_id_bytes &&
            memcmp(id, ran->build_id, (gsize)id_bytes) == 0;
 }
 

@@ -20,7 +20,12 @@ typedef struct {
 } Layout;
 
 #define LINK_LAYERS(kind)                                                                          \
-    {{"received", CP_METRIC_##kind##_RECEIVED_BYTES}, {"sent", CP_METRIC_##kind##_SENT_BYTES}}
+    {                                                                                              \
+        {"received", CP_METRIC_##kind##_RECEIVED_BYTES},                                           \
+        {                                                                                          \
+            "sent", CP_METRIC_##kind##_SENT_BYTES                                                  \
+        }                                                                                          \
+    }
 
 // clang-format off
 static const Layout layouts[] = {
@@ -114,7 +119,8 @@ static void take_reading(const CpProfileReading *reading, gpointer data)
     const guint *targets = curves->targets[reading->series->index];
     double steps_per_tick = (double)curves->steps / G_MAXUINT32;
     double start = cp_lanes_tick(curves->profile, reading->start_ns) * steps_per_tick;
-    double end = MIN(cp_lanes_tick(curves->profile, reading->end_ns) * steps_per_tick, curves->steps);
+    double end =
+        MIN(cp_lanes_tick(curves->profile, reading->end_ns) * steps_per_tick, curves->steps);
     double height = reading->value;
     if (!cp_metric_is_level(reading->series->metric)) {
         gboolean is_time = reading->series->metric <= CP_METRIC_CORE_STOLEN_NS;
@@ -128,7 +134,8 @@ static void take_reading(const CpProfileReading *reading, gpointer data)
 void cp_lanes_add_curves(CpProfile *profile, json_t *page)
 {
     g_autofree Targets *targets = g_new0(Targets, profile->series->len);
-    Curves curves = {.profile = profile, .lanes = json_object_get(page, "lanes"), .targets = targets};
+    Curves curves = {
+        .profile = profile, .lanes = json_object_get(page, "lanes"), .targets = targets};
     for (guint i = 0; i < profile->hosts->len; i++)
         for (gsize layout = 0; layout < G_N_ELEMENTS(layouts); layout++)
             lay_out(&curves, profile->hosts->pdata[i], &layouts[layout]);

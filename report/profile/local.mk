@@ -3,6 +3,7 @@ TOOL_ARCHIVES += report/profile/libprofile.a
 report_profile_libprofile_a_CPPFLAGS = $(TOOLS_CPPFLAGS)
 report_profile_libprofile_a_SOURCES = \
 	report/profile/chrome.c \
+	report/profile/csv.c \
 	report/profile/curves.c \
 	report/profile/filters.c report/profile/filters.h \
 	report/profile/lanes.h \

@@ -6,15 +6,14 @@
 #include "report/profile/filters.h"
 #include "report/profile/lanes.h"
 
-static const CpWidget timeline_widget = {
-    .name = "timeline",
-    .script = "(() => {\n\"use strict\";\n"
+static const CpWidget timeline_widget = {.name = "timeline",
+                                         .script = "(() => {\n\"use strict\";\n"
 #include "report/profile/model.js.inc"
 #include "report/profile/painters.js.inc"
 #include "report/profile/timeline.js.inc"
 #include "report/profile/flame.js.inc"
-              "})();\n",
-    .style =
+                                                   "})();\n",
+                                         .style =
 #include "report/profile/timeline.css.inc"
 };
 
@@ -105,8 +104,9 @@ static void add_bars(CpSection *section, const CpTable *table, const Bars *bars)
         const char *name = cp_table_cell(table, row, find_column(table, bars->names[0]))->text;
         g_autofree char *label =
             bars->names[1]
-                ? g_strdup_printf("%s %s %s", name, bars->names[1],
-                                  cp_table_cell(table, row, find_column(table, bars->names[1]))->text)
+                ? g_strdup_printf(
+                      "%s %s %s", name, bars->names[1],
+                      cp_table_cell(table, row, find_column(table, bars->names[1]))->text)
                 : g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), LABEL_LETTERS));
         cp_chart_add_row(chart, label);
     }
@@ -173,7 +173,8 @@ static void add_view(CpSection *section, GPtrArray *tables)
     for (gsize b = 0; b < G_N_ELEMENTS(bar_charts); b++) {
         for (guint i = 0; i < tables->len; i++) {
             const CpTable *table = tables->pdata[i];
-            if (strcmp(table->title, bar_charts[b].table) == 0 && has_figures(table, &bar_charts[b]))
+            if (strcmp(table->title, bar_charts[b].table) == 0 &&
+                has_figures(table, &bar_charts[b]))
                 add_bars(section, table, &bar_charts[b]);
         }
     }

@@ -87,7 +87,8 @@ void cp_lanes_add_spans(CpProfile *profile, json_t *page)
 {
     g_autoptr(GHashTable) lanes = g_hash_table_new_full(NULL, NULL, NULL, finish_lane);
     if (profile->spans > 0)
-        cp_profile_visit(profile, &(CpProfileVisitor){.gpu_work = take_span, .collective = take_span},
+        cp_profile_visit(profile,
+                         &(CpProfileVisitor){.gpu_work = take_span, .collective = take_span},
                          &(Spans){profile, json_object_get(page, "lanes"), lanes});
     json_t *operations = json_array();
     for (guint i = 0; i < profile->operations->len; i++) {

@@ -43,9 +43,10 @@ static double find_rhythm_ms(Events *events, guint *count)
     g_autoptr(GArray) beats = events->beats;
     g_autoptr(GArray) marks = cp_rhythm_find((CpBeat *)(void *)beats->data, beats->len);
     *count = marks ? marks->len - 1 : 0;
-    return marks ? (double)(g_array_index(marks, gint64, *count) - g_array_index(marks, gint64, 0)) /
-                       *count / ms
-                 : 0;
+    return marks
+               ? (double)(g_array_index(marks, gint64, *count) - g_array_index(marks, gint64, 0)) /
+                     *count / ms
+               : 0;
 }
 
 START_TEST(a_training_step_is_found_and_not_its_layers_or_its_logging)
@@ -82,7 +83,8 @@ START_TEST(events_at_random_times_have_no_rhythm)
 {
     Events events = new_events(_i);
     for (int i = 0; i < 60 + 40 * _i; i++)
-        emit(&events, cp_random_below(&events.random, 1 + _i % 5), ms * exponential(&events.random));
+        emit(&events, cp_random_below(&events.random, 1 + _i % 5),
+             ms * exponential(&events.random));
     guint count;
     ck_assert_double_eq(find_rhythm_ms(&events, &count), 0);
 }

@@ -28,21 +28,15 @@
     }
 #define SPIN_UNTIL(clock, end_ns)                                                                  \
     while (cp_clock_read_ns(clock) < (end_ns))                                                     \
-    SPIN(50000)
+    SPIN(500000)
 
 static char buffers[2][1 << 20];
 
 /* The name that C++ gives to model::heavy(long). */
 OWN_FRAME static void heavy(int64_t end_ns) __asm__("_ZN5model5heavyEl");
-OWN_FRAME static void heavy(int64_t end_ns)
-{
-    SPIN_UNTIL(CLOCK_THREAD_CPUTIME_ID, end_ns)
-}
+OWN_FRAME static void heavy(int64_t end_ns){SPIN_UNTIL(CLOCK_THREAD_CPUTIME_ID, end_ns)}
 
-OWN_FRAME static void light(int64_t end_ns)
-{
-    SPIN_UNTIL(CLOCK_THREAD_CPUTIME_ID, end_ns + 1)
-}
+OWN_FRAME static void light(int64_t end_ns){SPIN_UNTIL(CLOCK_THREAD_CPUTIME_ID, end_ns + 1)}
 
 OWN_FRAME static void split(double seconds)
 {
@@ -54,10 +48,7 @@ OWN_FRAME static void split(double seconds)
     }
 }
 
-OWN_FRAME static void compute(int64_t end_ns)
-{
-    SPIN_UNTIL(CLOCK_MONOTONIC, end_ns)
-}
+OWN_FRAME static void compute(int64_t end_ns){SPIN_UNTIL(CLOCK_MONOTONIC, end_ns)}
 
 /* By the wall clock, so that the period holds on a busy machine. */
 OWN_FRAME static void loop(int64_t period_ns, long count)
