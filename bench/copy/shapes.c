@@ -31,7 +31,7 @@ enum { DEEPEST = 16 };
 /* What lies directly in one pair of brackets, or on one line outside all brackets. */
 typedef struct {
     char closer;
-    int line, dimensions;
+    int line, dimensions, separators;
     CpShape shape;
     bool has_words, has_brackets, has_commas, has_times;
 } Group;
@@ -100,6 +100,8 @@ static bool end_line(Parser *parser)
 
 static bool read_number(Parser *parser, Group *group)
 {
+    if (group->separators > group->dimensions && !group->has_brackets)
+        return refuse(parser, parser->line, "a dimension is empty");
     char *end;
     int64_t number = strtoll(parser->next, &end, 10);
     if (*parser->next == '0' && end > parser->next + 1)
@@ -162,6 +164,11 @@ static bool read_token(Parser *parser)
     if (skip(parser, "...") || skip(parser, "…"))
         return refuse(parser, parser->line, "the list is cut short by '...'; paste all of it");
 
+    /* A spreadsheet's #N/A must not pass for a comment. */
+    if (c == '#' && parser->next[1] >= 'A' && parser->next[1] <= 'Z')
+        return refuse(parser, parser->line, "this is no number; a comment starts with '# '");
+
+    group->separators += c == ',' || c == ';';
     if (c == '#')
         parser->next += strcspn(parser->next, "\r\n");
     else if (skip(parser, ","))

@@ -121,7 +121,7 @@ def time_on_device(device: str, work: Work, calls: int) -> tuple[float, float]:
         return cpu_us, cpu_us
     last.record()
     wait(device)
-    return first.elapsed_time(last) * 1e3 / calls, cpu_us
+    return float(first.elapsed_time(last)) * 1e3 / calls, cpu_us
 
 
 def time_batches(device: str, work: Work) -> Times:
@@ -159,7 +159,7 @@ def usual_loop(device: str, size: int, iterations: int) -> float:
         copy()
         last.record()
         wait(device)
-        total_ms += first.elapsed_time(last)
+        total_ms += float(first.elapsed_time(last))
     return total_ms * 1e3 / iterations
 
 
@@ -169,9 +169,8 @@ def usual_sweep(device: str, sizes: list[int], iterations: int) -> list[float]:
 
 def spread(sweeps: list[list[float]]) -> float:
     """How much a size's figure varies from sweep to sweep, in percent: the median over sizes."""
-    return statistics.median(
-        100 * statistics.stdev(times) / statistics.mean(times) for times in zip(*sweeps)
-    )
+    ratios: list[float] = [statistics.stdev(us) / statistics.mean(us) for us in zip(*sweeps)]
+    return 100 * statistics.median(ratios)
 
 
 def sweep_targets(options: argparse.Namespace, ours: Ours) -> Iterator[Target]:

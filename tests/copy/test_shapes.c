@@ -43,12 +43,10 @@ START_TEST(every_spelling_gives_the_same_shapes)
         "# a layer\n256x280 # weights\n  256\n3 X 4 × 5\n",
         "\"256\"\t\"280\"\n256\n3\u00a04\u00a05\n",
         "[torch.Size([256, 280]), torch.Size([256]), torch.Size([3, 4, 5])]",
-        "SIZES = [\n  torch.Size([256,\n 280]),\n  torch.Size([256]),\n  torch.Size([3, 4, "
-        "5]),\n]\n",
+        "SIZES = [\n  torch.Size([256,\n 280]),\n  [256],\n  [3, 4, 5],\n]\n",
         "[[256, 280], [256], [3, 4, 5]]",
         "(256, 280)\n(256,)\n(3, 4, 5)\n",
-        "layers.0.wq.weight torch.Size([256, 280])\nx torch.Size([256])\nconv2 torch.Size([3, 4, "
-        "5])",
+        "layers.0.wq torch.Size([256, 280])\nx torch.Size([256])\nconv2 [3, 4, 5]",
         "{'a.0': torch.Size([256, 280]), \"b\": [256], 'c': (3, 4, 5)}",
     };
     for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
@@ -93,6 +91,9 @@ START_TEST(doubtful_text_is_refused_with_its_line_and_cause)
         {"rows,columns\n8,8\n", "s:1: a shape is whole numbers"},
         {"[8, hidden]", "s:1: a shape is whole numbers"},
         {"8\n8.5\n", "s:2: a dimension must be a whole number"},
+        {"8,,8", "s:1: a dimension is empty"},
+        {";8", "s:1: a dimension is empty"},
+        {"8,#N/A", "s:1: this is no number"},
         {"8K", "s:1: a dimension must be a whole number"},
         {"8,192 x 8,192", "s:1: write numbers without thousands separators"},
         {"1,024", "s:1: a number starts with 0"},

@@ -95,7 +95,7 @@ static void finish_until(cudaStream_t stream, uint64_t position)
     if (stream->done >= position)
         return;
     cp_standin_open_memory();
-    while (stream->done < position) {
+    while (stream->done < position && stream->work.first) {
         Work *work = stream->work.first;
         stream->work.first = work->next;
         stream->done++;
