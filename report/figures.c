@@ -13,9 +13,10 @@ static const CpPoint *point_of(const CpChart *chart, guint curve, guint index)
 CpTable *cp_chart_figures(const CpChart *chart, const char *title, guint first, guint count)
 {
     count = MIN(count, chart->curves->len - first);
-    g_autofree char *values = cp_axis_title(&chart->y);
-    CpTable *table = cp_table_new(title, chart->x.label, NULL);
-    cp_table_set_note(table, values);
+    g_autofree char *with_unit =
+        g_strconcat(title, chart->y.unit ? ", in " : NULL, chart->y.unit, NULL);
+    g_autofree char *xs = cp_axis_title(&chart->x);
+    CpTable *table = cp_table_new(with_unit, xs, NULL);
     for (guint i = 0; i < count; i++)
         cp_table_add_heading(table, ((const CpCurve *)chart->curves->pdata[first + i])->label);
 

@@ -6,6 +6,8 @@
 /* Keeps the arithmetic below finite whatever the inputs claim. */
 #define LARGEST 1e30
 #define DAY_S 86400.0
+/* A wider band runs off the chart, rather than flatten every curve. */
+#define BAND_REACH 1.1
 
 typedef struct {
     double low, high;
@@ -51,9 +53,16 @@ CpValueText cp_value_format(CpScale scale, double value)
     return out;
 }
 
+static gboolean has_duration_ticks(const CpAxis *axis)
+{
+    return axis->scale == CP_SCALE_LOG && g_strcmp0(axis->unit, "µs") == 0;
+}
+
 char *cp_axis_title(const CpAxis *axis)
 {
-    return axis->unit ? g_strdup_printf("%s (%s)", axis->label, axis->unit) : g_strdup(axis->label);
+    return axis->unit && !has_duration_ticks(axis)
+               ? g_strdup_printf("%s (%s)", axis->label, axis->unit)
+               : g_strdup(axis->label);
 }
 
 static CpTick *add_tick(CpRuler *ruler, double value, int number)
@@ -106,6 +115,18 @@ static void fit_decades(CpRuler *ruler, Span span)
             if (value >= ruler->min * 0.999 && value <= ruler->max * 1.001)
                 add_tick(ruler, value, (int)ruler->tick_count);
         }
+}
+
+static void label_durations(CpRuler *ruler)
+{
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
+    for (CpTick *tick = ruler->ticks; tick < ruler->ticks + ruler->tick_count; tick++) {
+        double value = tick->value * 1000;
+        guint unit = 0;
+        for (; value >= 999 && unit + 1 < G_N_ELEMENTS(units); unit++)
+            value /= 1000;
+        g_snprintf(tick->label, sizeof tick->label, "%.6g %s", value, units[unit]);
+    }
 }
 
 /* Zero bytes, which OSU and barriers measure, lie one step to the left of one byte. */
@@ -172,6 +193,8 @@ static void fit(CpRuler *ruler, const CpAxis *axis, Span span, gboolean round_en
         fit_dates(ruler, span);
     else
         fit_linear(ruler, span, round_ends);
+    if (has_duration_ticks(axis))
+        label_durations(ruler);
 }
 
 void cp_ruler_fit_x(CpRuler *ruler, const CpChart *chart)
@@ -205,8 +228,8 @@ static void include_curves(Span *span, const CpChart *chart)
             const CpPoint *point = cp_point_at(curve->points, i);
             if (chart->kind == CP_CHART_LINES) {
                 include(span, &chart->y, point->y);
-                include(span, &chart->y, point->low);
-                include(span, &chart->y, point->high);
+                include(span, &chart->y, MAX(point->y / BAND_REACH, point->low));
+                include(span, &chart->y, MIN(point->y * BAND_REACH, point->high));
             } else if (point->x >= 0 && point->x < CP_CHART_MAX_BARS) {
                 include(span, &chart->y, stacks[(int)point->x] += point->y);
             }

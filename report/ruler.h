@@ -31,5 +31,5 @@ typedef struct {
 /* A value on such a scale, for people: "362.4", "16MB", "2027-01-02 18:00". */
 CpValueText cp_value_format(CpScale scale, double value);
 
-/* "Bus bandwidth (GB/s)". The caller frees it. */
+/* "Bus bandwidth (GB/s)"; without the unit where the ticks have their own. The caller frees it. */
 char *cp_axis_title(const CpAxis *axis);

@@ -35,7 +35,10 @@ guint32 cp_severity_tint(CpSeverity severity);
 void cp_flow_text(CpFlow *flow, CpFont font, double indent, const char *text);
 void cp_flow_facts(CpFlow *flow, const GPtrArray *facts);
 void cp_flow_finding(CpFlow *flow, const CpFinding *finding);
-void cp_flow_table(CpFlow *flow, const CpTable *table);
+
+/* A dense table is set small, and on one page if it can be. */
+typedef enum { CP_TABLE_ROOMY, CP_TABLE_DENSE } CpTableStyle;
+void cp_flow_table(CpFlow *flow, const CpTable *table, CpTableStyle style);
 
 double cp_flow_verdict_height(const CpFlow *flow, const CpDocument *document);
 void cp_flow_verdict(CpFlow *flow, const CpDocument *document);

@@ -3,12 +3,14 @@
 
 #include "report/reduce.h"
 
-enum { PLOT_HEIGHT = 300, MAX_MARKED_POINTS = 70, MAX_LABELLED_PEAKS = 10 };
+enum { PLOT_HEIGHT = 300, MAX_MARKED_POINTS = 70, MAX_LABELLED_PEAKS = 10, MAX_LABELS = 16 };
 
 typedef struct {
     CpCanvas *canvas;
     CpRuler x, y;
     CpBox area;
+    CpBox labels[MAX_LABELS];
+    guint label_count;
 } Plot;
 
 typedef struct {
@@ -189,30 +191,42 @@ static gboolean covers_data(const Plot *plot, const CpChart *chart, CpBox box)
     return FALSE;
 }
 
-/* The legend gives every peak; here go those that have room. */
-static void draw_peaks(const Plot *plot, const CpChart *chart)
+/* Draws `text` with its middle at `x` and `y`, if that covers no data and no other label. */
+static gboolean try_label(Plot *plot, const CpChart *chart, CpFont font, double x, double y,
+                          const char *text)
 {
-    CpBox taken[MAX_LABELLED_PEAKS];
-    guint count = 0;
-    for (guint c = 0; c < chart->curves->len; c++) {
+    double half = cp_text_width(plot->canvas, font, text) / 2 + 2;
+    x = CLAMP(x, plot->area.left + half + 2, plot->area.right + 10 - half);
+    CpBox box = {x - half, y - 5, x + half, y + 5};
+    if (plot->label_count == MAX_LABELS || box.top < plot->area.top - 10 ||
+        box.bottom > plot->area.bottom || covers_data(plot, chart, box))
+        return FALSE;
+    for (guint i = 0; i < plot->label_count; i++)
+        if (boxes_meet(box, plot->labels[i]))
+            return FALSE;
+    plot->labels[plot->label_count++] = box;
+    cp_text_draw(plot->canvas, font, x, y, CP_ALIGN_CENTRE, text);
+    return TRUE;
+}
+
+/* The legend gives every reference and peak; here go those that have room. */
+static void draw_labels(Plot *plot, const CpChart *chart)
+{
+    for (guint i = 0; i < chart->references->len; i++) {
+        const CpReference *reference = &g_array_index(chart->references, CpReference, i);
+        double y = cp_plot_y(&plot->y, plot->area, reference->value);
+        if (!try_label(plot, chart, CP_FONT_ASIDE, 0, y - 7, reference->label))
+            try_label(plot, chart, CP_FONT_ASIDE, 0, y + 7, reference->label);
+    }
+    gboolean with_peaks = chart->label_peaks && chart->curves->len <= MAX_LABELLED_PEAKS;
+    for (guint c = 0; with_peaks && c < chart->curves->len; c++) {
         const CpCurve *curve = chart->curves->pdata[c];
         const CpPoint *peak = cp_curve_peak(curve);
-        if (!peak)
-            continue;
-        CpFont font = {8.5, curve->rgb, TRUE};
-        CpValueText value = cp_value_format(chart->y.scale, peak->y);
-        double half = cp_text_width(plot->canvas, font, value.text) / 2 + 2;
-        double x = CLAMP(cp_plot_x(&plot->x, plot->area, peak->x), plot->area.left + half,
-                         plot->area.right + 10 - half);
-        double y = cp_plot_y(&plot->y, plot->area, peak->y) - 9;
-        CpBox box = {x - half, y - 5, x + half, y + 5};
-        gboolean has_room = !covers_data(plot, chart, box);
-        for (guint i = 0; i < count; i++)
-            has_room &= !boxes_meet(box, taken[i]);
-        if (!has_room)
-            continue;
-        taken[count++] = box;
-        cp_text_draw(plot->canvas, font, x, y, CP_ALIGN_CENTRE, value.text);
+        if (peak)
+            try_label(plot, chart, (CpFont){8.5, curve->rgb, TRUE},
+                      cp_plot_x(&plot->x, plot->area, peak->x),
+                      cp_plot_y(&plot->y, plot->area, peak->y) - 9,
+                      cp_value_format(chart->y.scale, peak->y).text);
     }
 }
 
@@ -241,8 +255,7 @@ static void draw(CpCanvas *canvas, const CpChart *chart, CpBox box)
     }
     for (guint i = 0; i < chart->curves->len; i++)
         draw_curve(&plot, chart->curves->pdata[i], reduced->pdata[i]);
-    if (chart->label_peaks && chart->curves->len <= MAX_LABELLED_PEAKS)
-        draw_peaks(&plot, chart);
+    draw_labels(&plot, chart);
 }
 
 static double height(CpCanvas *canvas G_GNUC_UNUSED, const CpChart *chart G_GNUC_UNUSED,

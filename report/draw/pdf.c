@@ -15,6 +15,7 @@
 #define TITLE_FONT ((CpFont){20, CP_INK, TRUE})
 #define HEADING_FONT ((CpFont){15, CP_INK, TRUE})
 
+enum { HALF_PAGE = 415, GIVE = 50 };
 enum { BLOCK_GAP = 12, HEADING_HEIGHT = 34, RULING = 26, CURVES_PER_TABLE = 8 };
 
 typedef struct {
@@ -62,16 +63,20 @@ static void set_note_page(Pdf *pdf)
     cp_flow_break(flow);
 }
 
-static double chart_height(const Pdf *pdf, const CpChart *chart)
+/* A plot of lines gives a little, or grows to half a page, so that pages fill evenly. */
+static double least_height(const Pdf *pdf, const CpChart *chart)
 {
-    return fmin(cp_figure_height(pdf->flow.canvas, chart, cp_flow_width(&pdf->flow)),
+    double height = cp_figure_height(pdf->flow.canvas, chart, cp_flow_width(&pdf->flow));
+    return fmin(height - (chart->kind == CP_CHART_LINES ? GIVE : 0),
                 PAGE.bottom - PAGE.top - HEADING_HEIGHT);
 }
 
 static void set_chart(Pdf *pdf, const CpChart *chart)
 {
-    double height = chart_height(pdf, chart);
+    double height = least_height(pdf, chart);
     cp_flow_reserve(&pdf->flow, height);
+    if (chart->kind == CP_CHART_LINES)
+        height = fmin(fmax(height, HALF_PAGE), PAGE.bottom - pdf->flow.y);
     add_bookmark(pdf, pdf->section_bookmark, chart->title);
     cp_figure_draw(pdf->flow.canvas, chart, ++pdf->chart_number, cp_flow_box(&pdf->flow, height));
     pdf->flow.y += height + BLOCK_GAP;
@@ -93,7 +98,7 @@ static void set_block(Pdf *pdf, const CpBlock *block)
             cp_flow_finding(flow, block->findings->pdata[i]);
         break;
     case CP_BLOCK_TABLE:
-        cp_flow_table(flow, block->table);
+        cp_flow_table(flow, block->table, CP_TABLE_ROOMY);
         break;
     case CP_BLOCK_CHART:
         set_chart(pdf, block->chart);
@@ -109,7 +114,7 @@ static void set_block(Pdf *pdf, const CpBlock *block)
 static void set_section(Pdf *pdf, const CpSection *section)
 {
     const CpChart *first = cp_section_block(section, 0)->chart;
-    set_heading(pdf, section->title, first ? chart_height(pdf, first) : 110);
+    set_heading(pdf, section->title, first ? least_height(pdf, first) : 110);
     for (guint i = 0; i < section->blocks->len; i++)
         set_block(pdf, cp_section_block(section, i));
 }
@@ -126,7 +131,7 @@ static void set_data_tables(Pdf *pdf, const GPtrArray *charts)
             has_heading = TRUE;
             g_autofree char *title = g_strdup_printf("%u. %s", c + 1, chart->title);
             g_autoptr(CpTable) table = cp_chart_figures(chart, title, first, CURVES_PER_TABLE);
-            cp_flow_table(&pdf->flow, table);
+            cp_flow_table(&pdf->flow, table, CP_TABLE_DENSE);
             pdf->flow.y += BLOCK_GAP;
         }
     }

@@ -1,7 +1,7 @@
 #include "config.h"
 #include "report/draw/flow.h"
 
-enum { PADDING = 5, ROW_GAP = 3, CELL_LINES = 12 };
+enum { PADDING = 5, CELL_LINES = 12 };
 #define SMALLEST_FONT 5.5
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     Column *columns;
     guint count;
     CpFont font, heading_font;
-    double right;
+    double right, row_gap;
 } Grid;
 
 /* A very long word, such as a path, may be broken. */
@@ -85,7 +85,7 @@ static double row_height(const Grid *grid, int row)
     for (guint i = 0; i < grid->count; i++)
         height = fmax(height, cp_text_height(grid->flow->canvas, font, text_at(grid, row, i),
                                              grid->columns[i].width, CELL_LINES));
-    return height + ROW_GAP;
+    return height + grid->row_gap;
 }
 
 static void draw_row(const Grid *grid, int row, double height)
@@ -108,26 +108,30 @@ static void draw_row(const Grid *grid, int row, double height)
             cp_text_wrap(flow->canvas, font, text_at(grid, row, i), column->width, CELL_LINES);
         for (guint line = 0; line < lines->len; line++)
             cp_text_queue(flow->canvas, font, column->left + align * column->width,
-                          flow->y + ROW_GAP / 2.0 + (line + 0.5) * cp_font_leading(font), align,
-                          lines->pdata[line]);
+                          flow->y + grid->row_gap / 2.0 + (line + 0.5) * cp_font_leading(font),
+                          align, lines->pdata[line]);
     }
     cp_text_flush(flow->canvas, font);
     flow->y += height;
 }
 
-void cp_flow_table(CpFlow *flow, const CpTable *table)
+void cp_flow_table(CpFlow *flow, const CpTable *table, CpTableStyle style)
 {
+    gboolean is_dense = style == CP_TABLE_DENSE;
+    double size = is_dense ? 7.5 : 8.5;
     g_autofree Column *columns = g_new0(Column, table->headings->len);
     Grid grid = {flow,
                  table,
                  columns,
                  table->headings->len,
-                 .font = {8.5, CP_INK, FALSE},
-                 .heading_font = {8.5, CP_INK, TRUE}};
+                 .font = {size, CP_INK, FALSE},
+                 .heading_font = {size, CP_INK, TRUE},
+                 .row_gap = is_dense ? 0 : 4};
     lay_out(&grid);
 
     double heading_height = row_height(&grid, -1);
-    cp_flow_reserve(flow, heading_height + 80);
+    cp_flow_reserve(flow, heading_height + 30 +
+                              (is_dense ? cp_table_rows(table) * cp_font_leading(grid.font) : 50));
     cp_flow_text(flow, CP_FONT_CAPTION, 0, table->title);
     flow->y += 3;
     draw_row(&grid, -1, heading_height);

@@ -68,8 +68,21 @@ function describeNearest(chart, curves, x, y, pointerX, pointerY) {
 
 function highestOf(curves, references) {
     return curves.reduce((highest, curve) => curve.points.reduce(
-        (high, point) => Math.max(high, point[3] ?? point[1]), highest),
+        (high, point) => Math.max(high, point[1]), highest),
         Math.max(0, ...references.map(([, value]) => value)));
+}
+
+// Each is named above its line, or else below it, if there is room; the legend names them all.
+function drawReferences(references, y, box) {
+    const taken = references.map(([, value]) => [y(value), 7]);
+    return references.flatMap(([name, value]) => {
+        const at = [y(value) - 8, y(value) + 8].find(place => taken.every(([other, gap]) => Math.abs(place - other) > gap));
+        const line = rule(box.left, y(value), box.right, y(value), "reference");
+        if (at === undefined)
+            return [line];
+        taken.push([at, 12]);
+        return [line, label(box.left + 4, at, "start", name)];
+    });
 }
 
 function drawLines(chart, curves, width) {
@@ -80,7 +93,7 @@ function drawLines(chart, curves, width) {
     const x = placeOn(chart.x, box.left, box.right), y = placeOn(yAxis, box.bottom, box.top);
     const ring = svg("circle", {r: 6, fill: "none", stroke: "#000", visibility: "hidden"});
     const picture = svg("svg", {width, height: box.bottom + slantHeight(chart.x, x) + 42}, leftAxis(yAxis, y, box), bottomAxis(chart.x, x, box),
-        ...chart.references.map(([, value]) => rule(box.left, y(value), box.right, y(value), "reference")),
+        ...drawReferences(chart.references, y, box),
         ...curves.map(curve => curve.element = drawCurve(curve, x, y)), ring);
     showTipOver(picture, (pointerX, pointerY) => {
         const found = describeNearest(chart, curves, x, y, pointerX, pointerY);

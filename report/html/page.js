@@ -20,7 +20,7 @@ class Figure {
         this.legend = html("div", {class: "legend"});
         this.element.append(this.plot, this.legend);
         if (chart.tabulate)
-            this.element.append(fold("Data", () => [chartTable(chart)]));
+            this.element.append(fold(chart.y.unit ? `Data (${chart.y.unit})` : "Data", () => [chartTable(chart)]));
         if (chart.curves.some(curve => curve.commands.length))
             this.element.append(fold("Commands", () => chart.curves.flatMap(curve => curve.commands.length
                 ? [html("p", {class: "aside"}, curve.label), html("pre", {}, curve.commands.join("\n"))] : [])));

@@ -44,8 +44,8 @@ static gboolean is_in_title(const char *name, gconstpointer layout)
 static gboolean is_in_note(const char *name, gconstpointer layout)
 {
     return !is_in_title(name, layout) &&
-           (cp_dimension_of(name) == CP_DIMENSION_OPERATION || g_str_equal(name, "backend") ||
-            g_str_equal(name, "file") || g_str_has_prefix(name, "env."));
+           (cp_dimension_of(name) == CP_DIMENSION_OPERATION || g_str_has_prefix(name, "env.") ||
+            g_strv_contains(CP_NAMES("backend", "file", "system", "info.gpu"), name));
 }
 
 static void explain_bands(GString *note, const GPtrArray *tracks, gboolean as_bars)
@@ -73,8 +73,9 @@ static void set_note(const Layout *layout, CpChart *chart, const GPtrArray *trac
     g_autoptr(GArray) shared = cp_labels_filter(common, is_in_note, layout);
     g_autofree char *described = cp_labels_describe(shared);
     g_autoptr(GString) note = g_string_new(NULL);
+    const char *cpu = cp_labels_get(common, "info.gpu") ? NULL : cp_labels_get(common, "info.cpu");
     if (*described)
-        g_string_append_printf(note, "%s.", described);
+        g_string_append_printf(note, "%s%s%s.", described, cpu ? ", " : "", cpu ? cpu : "");
     if (layout->plan->note)
         g_string_append_printf(note, " %s", layout->plan->note);
     explain_bands(note, tracks, layout->plan->as_bars);
@@ -130,7 +131,7 @@ static void add_chart(const Layout *layout, const GPtrArray *tracks, const char 
     const CpPlan *plan = layout->plan;
     g_autoptr(GArray) common = cp_series_common(tracks);
     g_autoptr(GArray) titled = cp_labels_filter(common, is_in_title, layout);
-    g_autofree char *what = cp_marks_describe(titled);
+    g_autofree char *what = cp_marks_describe_subject(titled);
     g_autofree char *title = g_strconcat(what, ": ", plan->subject, part, NULL);
     CpAxis value = plan->y;
     value.scale = plan->as_bars ? CP_SCALE_LINEAR : value.scale;
@@ -143,8 +144,8 @@ static void add_chart(const Layout *layout, const GPtrArray *tracks, const char 
     g_autoptr(CpNaming) naming = cp_naming_new(tracks, plan->combine);
     for (guint i = 0; i < tracks->len; i++) {
         const CpTrack *track = tracks->pdata[i];
-        g_autofree char *name = cp_marks_describe(g_hash_table_lookup(naming->shown, track));
-        add_track(layout, chart, track, *name ? name : tracks->len > 1 ? "default" : what);
+        g_autofree char *name = cp_naming_describe(naming, &track->series);
+        add_track(layout, chart, track, *name ? name : tracks->len > 1 ? "defaults" : what);
         chart->tabulate &= track->points->len <= CP_CHART_MAX_TABULATED;
     }
     if (plan->as_bars)
@@ -218,7 +219,7 @@ void cp_layout_add_charts(CpSection *section, GPtrArray *tracks, const CpPlan *p
             g_ptr_array_remove_index_fast(tracks, i);
     cp_naming_sort(tracks, (const char *const *)plan->survey->request->config->sort_order->pdata);
 
-    Layout layout = {section, plan, {"benchmark", "nodes", "ranks", "direction"}, 4};
+    Layout layout = {section, plan, {"benchmark", "direction", "nodes", "ranks"}, 4};
     const char *const *names = plan->split ? plan->split : CP_NAMES("benchmark");
     for (guint i = 0; names[i] && layout.titled_count < MAX_SPLITS; i++)
         layout.titled[layout.titled_count++] = names[i];

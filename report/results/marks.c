@@ -23,6 +23,21 @@ char *cp_marks_describe(const CpLabels *labels)
     return g_string_free(text, FALSE);
 }
 
+char *cp_marks_describe_subject(const CpLabels *labels)
+{
+    if (cp_labels_integer(labels, "ranks", 0) != 1 || !cp_labels_are_of_copy(labels))
+        return cp_marks_describe(labels);
+    g_autoptr(GArray) rest =
+        cp_labels_filter(labels, cp_label_is_not_among, CP_NAMES("nodes", "ranks"));
+    return cp_marks_describe(rest);
+}
+
+gboolean cp_labels_are_of_copy(const CpLabels *labels)
+{
+    const char *benchmark = cp_labels_get(labels, "benchmark");
+    return benchmark && g_strv_contains(CP_NAMES("memcpy", "multicopy"), benchmark);
+}
+
 gboolean cp_label_is_not_among(const char *name, gconstpointer names)
 {
     return !g_strv_contains(names, name);

@@ -18,6 +18,11 @@ gboolean cp_label_is_mark(const char *name);
 /* Like cp_labels_describe. The caller frees the result. */
 char *cp_marks_describe(const CpLabels *labels);
 
+/* The same, but a single process's copies have no scale worth naming. */
+char *cp_marks_describe_subject(const CpLabels *labels);
+
+gboolean cp_labels_are_of_copy(const CpLabels *labels);
+
 /* A filter whose data is the names to leave out, ending with NULL. */
 gboolean cp_label_is_not_among(const char *name, gconstpointer names);
 

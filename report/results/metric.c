@@ -2,6 +2,7 @@
 #include "report/results/metric.h"
 
 #include "core/stats.h"
+#include "report/results/marks.h"
 
 #define RATE(label)                                                                                \
     {                                                                                              \
@@ -95,8 +96,7 @@ const CpSeriesPoint *cp_figure_smallest(CpFigureId figure, const CpSeries *serie
 
 CpFigureId cp_figure_of_series(const CpSeries *series)
 {
-    const char *benchmark = cp_labels_get(series->labels, "benchmark");
-    gboolean is_copy = g_str_equal(benchmark, "memcpy") || g_str_equal(benchmark, "multicopy");
+    gboolean is_copy = cp_labels_are_of_copy(series->labels);
     if (!is_copy && cp_figure_largest(CP_FIGURE_BUSBW, series))
         return CP_FIGURE_BUSBW;
     if (!cp_figure_largest(CP_FIGURE_ALGBW, series))

@@ -6,7 +6,8 @@
 static gboolean is_always_shown(const char *name, const char *const *wanted)
 {
     return cp_label_is_mark(name) || cp_dimension_of(name) == CP_DIMENSION_OPERATION ||
-           g_str_has_prefix(name, "env.") || g_strv_contains(CP_NAMES("backend", "system"), name) ||
+           g_str_has_prefix(name, "env.") ||
+           g_strv_contains(CP_NAMES("backend", "system", "file"), name) ||
            (wanted && g_strv_contains(wanted, name));
 }
 
@@ -61,6 +62,9 @@ CpNaming *cp_naming_new(const GPtrArray *series, const char *const *wanted)
     for (guint i = 0; i < varying->len; i++)
         g_ptr_array_add(is_always_shown(varying->pdata[i], wanted) ? always : naming->unshown,
                         varying->pdata[i]);
+    naming->sweeps_variables = FALSE;
+    for (guint i = 0; i < always->len; i++)
+        naming->sweeps_variables |= g_str_has_prefix(always->pdata[i], "env.");
     g_ptr_array_add(always, NULL);
     for (guint i = 0; i < series->len; i++)
         g_hash_table_insert(naming->shown, series->pdata[i],
@@ -83,6 +87,16 @@ void cp_naming_free(CpNaming *naming)
     g_hash_table_unref(naming->shown);
     g_ptr_array_unref(naming->unshown);
     g_free(naming);
+}
+
+char *cp_naming_describe(const CpNaming *naming, const CpSeries *series)
+{
+    const CpLabels *shown = g_hash_table_lookup(naming->shown, series);
+    gboolean is_untuned = naming->sweeps_variables;
+    for (guint i = 0; i < shown->len; i++)
+        is_untuned &= !g_str_has_prefix(cp_labels_at(shown, i)->name, "env.");
+    g_autofree char *name = cp_marks_describe(shown);
+    return g_strconcat(is_untuned ? "defaults" : "", is_untuned && *name ? ", " : "", name, NULL);
 }
 
 int cp_naming_compare_values(const char *a, const char *b)

@@ -63,17 +63,32 @@ static void add_clause(GString *text, const char *clause)
 
 static char *remark_on(const GPtrArray *series, Best best)
 {
+    const CpLabels *labels = best.series->labels;
+    const char *pool = cp_labels_get(labels, CP_MARK_POOL);
+    if (g_str_equal(cp_labels_get(labels, "benchmark"), "pairs"))
+        return g_strdup(pool);
     g_autoptr(CpNaming) naming = cp_naming_new(series, NULL);
-    g_autoptr(GArray) shown =
-        cp_labels_filter(g_hash_table_lookup(naming->shown, best.series), NULL, NULL);
-    if (!cp_labels_get(shown, CP_MARK_POOL))
-        cp_labels_add(shown, CP_MARK_POOL, cp_labels_get(best.series->labels, CP_MARK_POOL));
-    g_autofree char *settings = cp_marks_describe(shown);
-    GString *text = g_string_new(settings);
+    g_autofree char *name = cp_naming_describe(naming, best.series);
+    GString *text = g_string_new(name);
+    add_clause(text, pool && !strstr(name, pool) ? pool : NULL);
     add_clause(text, best.figure == CP_FIGURE_ALGBW ? "algorithm bandwidth" : NULL);
     add_clause(text, best.figure == CP_FIGURE_ONE_WAY ? "one way" : NULL);
-    add_clause(text, cp_series_caveat(best.series->labels));
+    add_clause(text, cp_series_caveat(labels));
     return g_string_free(text, FALSE);
+}
+
+static void add_count(CpTable *table, const CpLabels *labels, const char *name)
+{
+    gint64 count = cp_labels_integer(labels, name, 0);
+    if (count > 0)
+        cp_table_add_cell(table, (double)count, "%" G_GINT64_FORMAT, count);
+    else
+        cp_table_add_text(table, NULL);
+}
+
+static gboolean is_in_name(const char *name, gconstpointer names)
+{
+    return g_strv_contains(names, name) && !g_strv_contains(CP_NAMES("nodes", "ranks"), name);
 }
 
 static void add_row(CpTable *table, const CpSurvey *survey, const GPtrArray *series,
@@ -97,11 +112,13 @@ static void add_row(CpTable *table, const CpSurvey *survey, const GPtrArray *ser
         return;
 
     g_autoptr(GArray) common = cp_series_common(series);
-    g_autoptr(GArray) named = cp_labels_filter(common, cp_dimension_is_among, names);
+    g_autoptr(GArray) named = cp_labels_filter(common, is_in_name, names);
     g_autofree char *name = cp_labels_describe(named);
     g_autofree char *remark = remark_on(series, peak.point ? peak : latency);
     cp_table_add_row(table, CP_SEVERITY_NOTE);
     cp_table_add_text(table, name);
+    add_count(table, common, "nodes");
+    add_count(table, common, "ranks");
     add_best(table, peak);
     if (survey->request->hardware)
         add_share(table, survey->request->hardware, peak);
@@ -111,16 +128,18 @@ static void add_row(CpTable *table, const CpSurvey *survey, const GPtrArray *ser
 
 CpTable *cp_summary_peaks(const CpSurvey *survey, gboolean by_scale)
 {
-    CpTable *table =
-        cp_table_new("Peak bandwidth and latency", "Benchmark", "Peak (GB/s)", "at", NULL);
+    CpTable *table = cp_table_new("Peak bandwidth and latency", "Benchmark", "Nodes", "Ranks",
+                                  "Peak (GB/s)", "at", NULL);
     if (survey->request->hardware)
         cp_table_add_heading(table, "Of expected");
-    for (const char *const *heading = CP_NAMES("Latency (µs)", "at", "Best of the runs"); *heading;
+    for (const char *const *heading = CP_NAMES("Latency (µs)", "at", "Peak reached with"); *heading;
          heading++)
         cp_table_add_heading(table, *heading);
-    cp_table_set_note(table, "Runs that passed, by the median of their repetitions. Bandwidth is "
-                             "bus bandwidth unless noted. 1 GB/s is 10⁹ bytes a second; a size of "
-                             "1KB is 1024 bytes.");
+    g_autofree char *note = g_strconcat(
+        "Runs that passed, by the median of their repetitions. Bandwidth is bus bandwidth unless "
+        "noted. 1 GB/s is 10⁹ bytes a second; a size of 1KB is 1024 bytes.",
+        by_scale ? NULL : " Each scale has its own row under “Details”, after the charts.", NULL);
+    cp_table_set_note(table, note);
 
     /* A row always says its scale, and the rest where the rows differ in it. */
     g_autoptr(GPtrArray) names = g_ptr_array_new();

@@ -5,8 +5,9 @@
 #include "analysis/runs.h"
 #include "report/results/marks.h"
 
-/* What fits on the first page, beside the facts. */
-enum { FIRST_FINDINGS = 6, FIRST_PEAKS = 20 };
+/* Roughly what fits on the first page, under the facts. */
+enum { PAGE_LINES = 36, FINDING_LINES = 12, LINE_LENGTH = 100, ROW_LINE_LENGTH = 50 };
+enum { MAX_NAMED_SUSPECTS = 4 };
 enum { MAX_FINDINGS = 1000 };
 
 /* Remarks that many runs share are made once, with their count. */
@@ -55,7 +56,7 @@ static void add_remarks(CpFindings *findings, const GPtrArray *runs, CpSeverity 
         remark_on(&(Remarks){texts, counts}, runs->pdata[i]);
     for (guint i = 0; i < texts->len; i++) {
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, texts->pdata[i]));
-        cp_findings_add(findings, severity, "run", "", "In %u run%s, %s.", count, cp_plural(count),
+        cp_findings_add(findings, severity, "run", "", "In %u run%s: %s.", count, cp_plural(count),
                         (const char *)texts->pdata[i]);
     }
 }
@@ -101,20 +102,23 @@ static void add_diagnosis(CpDocument *document, CpFindings *findings, const CpSu
     cp_diagnose(survey->request->results, CP_DIAGNOSE_TOLERANCE_PERCENT, diagnosis);
     gboolean searched = has_pairs(survey);
     guint suspects = 0;
+    g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < diagnosis->len; i++) {
         const CpFinding *finding = diagnosis->pdata[i];
         gboolean is_reach =
             !*finding->subject && g_strv_contains(CP_NAMES("inconclusive", "peers"), finding->kind);
         if (g_str_equal(finding->kind, "run") || (is_reach && !searched))
             continue;
-        suspects += finding->severity == CP_SEVERITY_FAILURE;
+        if (finding->severity == CP_SEVERITY_FAILURE && ++suspects <= MAX_NAMED_SUSPECTS)
+            g_string_append_printf(names, "%s%s %s", names->len ? ", " : "", finding->kind,
+                                   finding->subject);
         cp_findings_add(findings, finding->severity, finding->kind, finding->subject, "%s",
                         finding->message);
     }
+    if (suspects > MAX_NAMED_SUSPECTS)
+        g_string_append_printf(names, " and %u more", suspects - MAX_NAMED_SUSPECTS);
     if (suspects)
-        cp_document_add_verdict(document, CP_SEVERITY_FAILURE,
-                                "%u part%s of the system %s suspect.", suspects,
-                                cp_plural(suspects), suspects == 1 ? "is" : "are");
+        cp_document_add_verdict(document, CP_SEVERITY_FAILURE, "Suspect: %s.", names->str);
 }
 
 static int compare_severities(gconstpointer a, gconstpointer b)
@@ -152,18 +156,32 @@ static void add_first(CpSection *section, const CpFindings *findings, guint coun
         cp_section_add_text(section, "%u more %s.", findings->len - count, rest);
 }
 
+static guint table_lines(const CpTable *table)
+{
+    guint lines = 0;
+    for (guint row = 0; row < cp_table_rows(table); row++)
+        lines += 1 + (strlen(cp_table_cell(table, row, 0)->text) +
+                      strlen(cp_table_cell(table, row, table->headings->len - 1)->text)) /
+                         ROW_LINE_LENGTH;
+    return lines;
+}
+
 CpSection *cp_summary_add(CpDocument *document, const CpSurvey *survey)
 {
     CpSection *summary = cp_document_add_section(document, "Summary");
     CpSection *details = cp_document_add_section(document, "Details");
-    g_autoptr(GPtrArray) findings = conclude(document, survey);
     cp_summary_add_facts(summary, survey->request->results);
-    add_first(summary, findings, FIRST_FINDINGS, "under “Details”, after the charts");
-    if (findings->len > FIRST_FINDINGS)
+
+    g_autoptr(GPtrArray) findings = conclude(document, survey);
+    guint shown = 0, lines = 0;
+    while (shown < findings->len && lines < FINDING_LINES)
+        lines += 1 + strlen(((const CpFinding *)findings->pdata[shown++])->message) / LINE_LENGTH;
+    add_first(summary, findings, shown, "under “Details”, after the charts");
+    if (findings->len > shown)
         add_first(details, findings, MAX_FINDINGS, "are not listed; see commsperf diagnose");
 
     g_autoptr(CpTable) peaks = cp_summary_peaks(survey, TRUE);
-    if (cp_table_rows(peaks) > FIRST_PEAKS) {
+    if (lines + table_lines(peaks) > PAGE_LINES) {
         cp_section_add_table(details, peaks);
         peaks = cp_summary_peaks(survey, FALSE);
     }

@@ -82,6 +82,10 @@ static void add_charts(CpSection *section, const CpBenchmark *benchmark, GPtrArr
             cp_track_mark_size(track, (gint64)cp_point_at(track->points, 0)->x);
     }
 
+    static const char *const each_direction[] = {"direction", NULL};
+    if (is_copy && !plan.as_bars && !plan.split)
+        plan.split = each_direction;
+
     guint first = section->blocks->len;
     cp_layout_add_charts(section, tracks, &plan);
     for (guint i = first; !plan.as_bars && i < section->blocks->len; i++) {
@@ -95,6 +99,10 @@ static void add_charts(CpSection *section, const CpBenchmark *benchmark, GPtrArr
 
 static gboolean is_worth_drawing(const CpSeries *series, CpFigureId figure)
 {
+    const CpSeriesPoint *first = cp_series_point(series, 0);
+    if (series->points->len == 1 && first->count > series->runs->len &&
+        isfinite(first->samples->elapsed_s))
+        return FALSE; /* a soak run of one size is drawn over time */
     if (figure == CP_FIGURE_READ_WRITE) {
         const CpSeriesPoint *last = cp_figure_largest(figure, series);
         return cp_figure_of_series(series) == CP_FIGURE_ONE_WAY && last &&
@@ -102,8 +110,7 @@ static gboolean is_worth_drawing(const CpSeries *series, CpFigureId figure)
     }
     if (is_rate(figure))
         return cp_figure_of_series(series) == figure;
-    return figure == CP_FIGURE_TIME ||
-           !isnan(cp_figure_of_sample(figure, cp_series_point(series, 0)->samples).median);
+    return figure == CP_FIGURE_TIME || !isnan(cp_figure_of_sample(figure, first->samples).median);
 }
 
 void cp_view_sweeps(CpSection *section, const CpSurvey *survey, const CpBenchmark *benchmark)

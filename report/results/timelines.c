@@ -15,9 +15,12 @@ typedef void TrackMaker(GPtrArray *tracks, const GPtrArray *series, CpFigureId f
 /* Bandwidth shows at the largest size, and latency at the smallest. */
 static const CpSeriesPoint *telling_point(const CpSeries *series, CpFigureId figure)
 {
-    if (figure == CP_FIGURE_TIME)
-        return cp_figure_smallest(figure, series);
-    return cp_figure_of_series(series) == figure ? cp_figure_largest(figure, series) : NULL;
+    CpFigureId rate = cp_figure_of_series(series);
+    const CpSeriesPoint *largest = cp_figure_largest(rate, series);
+    if (figure != CP_FIGURE_TIME)
+        return rate == figure ? largest : NULL;
+    const CpSeriesPoint *smallest = cp_figure_smallest(figure, series);
+    return rate == figure || smallest != largest ? smallest : NULL;
 }
 
 static void add_charts(CpSection *section, const GPtrArray *series, TrackMaker *make_tracks,
