@@ -3,6 +3,7 @@ bin_commsperf_CPPFLAGS = $(TOOLS_CPPFLAGS)
 bin_commsperf_LDADD = $(TOOL_LINK)
 bin_commsperf_DEPENDENCIES = $(TOOL_INPUTS)
 bin_commsperf_SOURCES = \
+	cli/browser.c cli/browser.h \
 	cli/check.c \
 	cli/command.c cli/command.h \
 	cli/compare.c \

@@ -1,6 +1,7 @@
 #include "config.h"
 #include "cli/recordings.h"
 
+#include "analysis/trace/review.h"
 #include "cli/command.h"
 #include "recording/chrome.h"
 #include "report/trace/sections.h"
@@ -44,44 +45,90 @@ int cp_cli_take_recordings(char **operands, GPtrArray *recordings)
     return status;
 }
 
-void cp_cli_draw_recordings(CpDocument *document, const GPtrArray *recordings,
-                            const CpResults *benchmarks)
+int cp_cli_draw_recordings(CpDocument *document, const GPtrArray *recordings,
+                           const CpResults *benchmarks, const CpProfileView *view)
 {
-    for (guint i = 0; i < recordings->len; i++)
-        cp_report_trace(document, recordings->pdata[i], benchmarks);
+    int status = CP_EXIT_OK;
+    for (guint i = 0; i < recordings->len; i++) {
+        CpRecording *recording = recordings->pdata[i];
+        g_autoptr(GError) error = NULL;
+        g_autoptr(CpProfile) profile =
+            cp_profile_recognise(recording->path) ? cp_profile_open(recording, &error) : NULL;
+        if (profile)
+            cp_report_profile(document, profile, view);
+        if (error) {
+            status = cp_cli_fail(CP_EXIT_USAGE, "%s", error->message);
+            cp_document_add_verdict(document, CP_SEVERITY_FAILURE, "A profile was unreadable.");
+        }
+        /* A profiled program need not use collectives. */
+        if ((!profile && !error) || !cp_trace_explain_emptiness(recording))
+            cp_report_trace(document, recording, benchmarks);
+    }
+    return status;
 }
 
-const char *cp_cli_chrome_path(const char *target)
+/* The path in `target` if that has the prefix or the ending; else NULL. */
+static const char *find_path(const char *target, const char *prefix, const char *ending)
 {
-    if (g_str_has_prefix(target, "chrome:"))
-        return target + strlen("chrome:");
-    const char *ending = strrchr(target, '.');
-    return ending && g_ascii_strcasecmp(ending, ".json") == 0 ? target : NULL;
+    if (g_str_has_prefix(target, prefix))
+        return target + strlen(prefix);
+    const char *dot = strrchr(target, '.');
+    return dot && g_ascii_strcasecmp(dot, ending) == 0 ? target : NULL;
 }
 
-int cp_cli_export_chrome(const GPtrArray *recordings, const char *path)
+gboolean cp_cli_is_export(const char *target)
 {
-    if (recordings->len != 1)
-        return cp_cli_fail(CP_EXIT_USAGE, "%s: a Chrome trace is made from one recording, not %u",
-                           path, recordings->len);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(CpOutfile) file = cp_outfile_open(path, &error);
-    if (!file)
-        return cp_cli_fail(CP_EXIT_FAILURE, "%s", error->message);
-    CpRecording *recording = recordings->pdata[0];
-    for (guint i = 0; i < recording->problems->len; i++)
-        cp_cli_say("%s", (const char *)recording->problems->pdata[i]);
+    return find_path(target, "chrome:", ".json") || find_path(target, "csv:", ".csv");
+}
 
+static gboolean write_traces(CpRecording *recording, FILE *out, GError **error)
+{
     g_autoptr(CpClocks) clocks = cp_clocks_join(recording);
-    CpChrome *chrome = cp_chrome_begin(cp_outfile_stream(file), clocks);
+    CpChrome *chrome = cp_chrome_begin(out, clocks);
     gboolean has_spans = cp_chrome_add_traces(chrome, recording);
     cp_chrome_end(chrome);
     if (!has_spans)
-        return cp_cli_fail(CP_EXIT_FAILURE,
-                           "%s holds no operation with a start time; Inspector writes those only "
-                           "with NCCL_INSPECTOR_DUMP_VERBOSE=1",
-                           recording->path);
-    if (!cp_outfile_commit(file, &error))
+        g_set_error(error, CP_RECORDING_ERROR, CP_RECORDING_ERROR_INVALID,
+                    "%s holds no operation with a start time; Inspector writes those only with "
+                    "NCCL_INSPECTOR_DUMP_VERBOSE=1",
+                    recording->path);
+    return has_spans;
+}
+
+int cp_cli_export_recording(const GPtrArray *recordings, const char *target)
+{
+    const char *csv =
+        g_str_has_prefix(target, "chrome:") ? NULL : find_path(target, "csv:", ".csv");
+    const char *path = csv ? csv : find_path(target, "chrome:", ".json");
+    CpRecording *recording = recordings->len == 1 ? recordings->pdata[0] : NULL;
+    gboolean is_profile = recording && cp_profile_recognise(recording->path);
+    if (csv && !is_profile)
+        return cp_cli_fail(CP_EXIT_USAGE,
+                           "%s: that is for one profile; 'commsperf convert' writes the records of "
+                           "benchmarks and traces",
+                           path);
+    if (!recording)
+        return cp_cli_fail(CP_EXIT_USAGE, "%s: a Chrome trace is made from one recording, not %u",
+                           path, recordings->len);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CpProfile) profile = is_profile ? cp_profile_open(recording, &error) : NULL;
+    if (error)
+        return cp_cli_fail(CP_EXIT_USAGE, "%s", error->message);
+    g_autoptr(CpOutfile) file = cp_outfile_open(path, &error);
+    if (!file)
+        return cp_cli_fail(CP_EXIT_FAILURE, "%s", error->message);
+    for (guint i = 0; i < recording->problems->len; i++)
+        cp_cli_say("%s", (const char *)recording->problems->pdata[i]);
+    for (guint i = 0; profile && i < profile->notes->len; i++) {
+        const CpProfileNote *note = profile->notes->pdata[i];
+        if (note->hosts->len == 0)
+            cp_cli_say("%s", note->text);
+    }
+
+    if (profile)
+        (csv ? cp_profile_write_csv : cp_profile_write_chrome)(profile, cp_outfile_stream(file));
+    if ((!profile && !write_traces(recording, cp_outfile_stream(file), &error)) ||
+        !cp_outfile_commit(file, &error))
         return cp_cli_fail(CP_EXIT_FAILURE, "%s", error->message);
     return CP_EXIT_OK;
 }

@@ -1,7 +1,7 @@
 /* The operands that are recordings, for commands that do more with one than read its records. */
 #pragma once
 #include "recording/recording.h"
-#include "report/document.h"
+#include "report/profile/profile.h"
 #include "results/set.h"
 
 /* An array that owns recordings. */
@@ -11,11 +11,10 @@ GPtrArray *cp_cli_recordings_new(void);
  * all the single files together are another. Prints any problem, and returns the exit status. */
 int cp_cli_take_recordings(char **operands, GPtrArray *recordings);
 
-void cp_cli_draw_recordings(CpDocument *document, const GPtrArray *recordings,
-                            const CpResults *benchmarks);
+/* These print any problem, and return the exit status. `benchmarks` may be NULL. */
+int cp_cli_draw_recordings(CpDocument *document, const GPtrArray *recordings,
+                           const CpResults *benchmarks, const CpProfileView *view);
+int cp_cli_export_recording(const GPtrArray *recordings, const char *target);
 
-/* The path in `target` if it asks for a Chrome trace, as FILE.json or chrome:FILE; else NULL. */
-const char *cp_cli_chrome_path(const char *target);
-
-/* Prints any problem, and returns the exit status. */
-int cp_cli_export_chrome(const GPtrArray *recordings, const char *path);
+/* Whether `target` is FILE.json or chrome:FILE, for a Chrome trace, or FILE.csv or csv:FILE. */
+gboolean cp_cli_is_export(const char *target);

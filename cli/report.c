@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "cli/browser.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/recordings.h"
@@ -12,7 +13,8 @@ static const char details[] =
     "The first page says what ran, on what, what failed, each benchmark's peak bandwidth and\n"
     "latency, and the findings. Without --pdf-type or --plot-config, whatever varies in the data\n"
     "becomes the curves. A PNG or SVG holds the charts alone. A recording can also be\n"
-    "written as a .json file, in Chrome's trace format, which Perfetto opens.\n\n"
+    "written as a .json file, in Chrome's trace format, which Perfetto opens, and one\n"
+    "made by 'commsperf record' as a .csv file.\n\n"
     "Examples:\n"
     "  commsperf report results.tar.gz -o report.html -o report.pdf\n"
     "  commsperf report logs/ -t comprehensive_report --system h100 -o report.pdf\n"
@@ -24,12 +26,14 @@ static const char details[] =
 typedef struct {
     CpWords outputs;
     const char *type, *plot_config, *style_config, *system, *systems, *title, *chart, *csv;
-    bool no_data_tables, no_commands, note_pages;
+    bool no_data_tables, no_commands, note_pages, all_cpus;
+    CpProfileView view;
 } Options;
 
 static void clear_options(Options *options)
 {
     free((void *)options->outputs.items);
+    cp_profile_view_clear(&options->view);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
@@ -75,32 +79,38 @@ static char **parse(Options *options, CpInputs *inputs, int argc, char **argv, i
         {"include-empty-pages", .help = "in a PDF, a ruled page after the summary and each chart",
          .set = &options->note_pages},
         {"no-empty-pages", .clear = &options->note_pages},
+        {"profile_all_cpus", .set = &options->all_cpus},
         {0},
     };
+    cp_profile_view_init(&options->view);
     g_autoptr(GArray) input_flags = input_flags_without_c(inputs);
     const CpUsage usage = {
         .program = "commsperf report",
         .operands = "INPUT...",
         .summary = "Draw results as a PDF, an HTML page that works offline, or a picture.",
         .details = details,
-        .tables = {flags, &g_array_index(input_flags, CpFlag, 0)},
+        .tables = {flags, options->view.flags, &g_array_index(input_flags, CpFlag, 0)},
     };
     return cp_cli_parse(&usage, argc, argv, status);
 }
 
 static int check_options(const Options *options)
 {
-    if (options->outputs.count == 0)
+    g_autoptr(GError) error = NULL;
+    if (!cp_profile_view_check(&options->view, &error))
+        return cp_cli_fail(CP_EXIT_USAGE, "%s", error->message);
+    if (options->outputs.count == 0 && !options->view.with_gui)
         return cp_cli_fail(CP_EXIT_USAGE, "no output given; add -o FILE.pdf, .html, .png or .svg");
     if (options->systems && !options->system)
         return cp_cli_fail(CP_EXIT_USAGE, "--systems needs --system NAME");
     for (int i = 0; i < options->outputs.count; i++) {
-        g_autoptr(GError) error = NULL;
         const char *path;
         const char *target = options->outputs.items[i];
-        if (!cp_cli_chrome_path(target) && !cp_output_find(target, &path, &error))
+        if (!cp_cli_is_export(target) && !cp_output_find(target, &path, &error))
             return cp_cli_fail(CP_EXIT_USAGE, "%s", error->message);
     }
+    if (options->all_cpus)
+        cp_cli_say("--profile_all_cpus takes effect when recording; a report shows all there is");
     if (options->style_config)
         cp_cli_say("%s is not read: its settings are matplotlib's. --plot-config sets axes, lines "
                    "and colours",
@@ -143,10 +153,11 @@ static int write_outputs(CpDocument *document, const Options *options)
     cp_document_limit_charts(document, CP_OUTPUT_MAX_CHARTS);
     CpOutputOptions output = {!options->no_data_tables, !options->no_commands, options->note_pages};
     int status = CP_EXIT_OK;
+    const char *page = NULL;
     for (int i = 0; i < options->outputs.count; i++) {
         g_autoptr(GError) error = NULL;
         const char *target = options->outputs.items[i], *path;
-        if (cp_cli_chrome_path(target))
+        if (cp_cli_is_export(target))
             continue;
         guint most = cp_output_find(target, &path, NULL)->is_picture ? CP_OUTPUT_MAX_PICTURED
                                                                      : CP_OUTPUT_MAX_CHARTS;
@@ -155,7 +166,12 @@ static int write_outputs(CpDocument *document, const Options *options)
         else if (charts->len > most)
             cp_cli_say("%s has room for %u of the %u charts; choose among them with --chart", path,
                        most, charts->len);
+        if (!error && strcmp(cp_output_find(target, &path, NULL)->name, "html") == 0 &&
+            strcmp(path, "-") != 0)
+            page = path;
     }
+    if (options->view.with_gui && !cp_cli_show_page(document, &output, page))
+        status = CP_EXIT_FAILURE;
     if (document->severity == CP_SEVERITY_FAILURE)
         status = cp_cli_fail(CP_EXIT_FAILURE, "%s", document->verdict);
     return status;
@@ -164,12 +180,13 @@ static int write_outputs(CpDocument *document, const Options *options)
 /* Returns whether any output is left to draw. */
 static gboolean export_timelines(const GPtrArray *recordings, const Options *options, int *status)
 {
-    gboolean draws = options->csv != NULL;
+    gboolean draws = options->csv || options->view.with_gui;
     for (int i = 0; i < options->outputs.count; i++) {
-        const char *path = cp_cli_chrome_path(options->outputs.items[i]);
-        int exported = path ? cp_cli_export_chrome(recordings, path) : CP_EXIT_OK;
+        const char *target = options->outputs.items[i];
+        gboolean is_export = cp_cli_is_export(target);
+        int exported = is_export ? cp_cli_export_recording(recordings, target) : CP_EXIT_OK;
         *status = MAX(*status, exported);
-        draws |= !path;
+        draws |= !is_export;
     }
     return draws;
 }
@@ -197,9 +214,8 @@ int cp_cli_report(int argc, char **argv)
     g_autoptr(GPtrArray) recordings = cp_cli_recordings_new();
     status = cp_cli_take_recordings(operands, recordings);
     if (recordings->len && options.csv)
-        return cp_cli_fail(
-            CP_EXIT_USAGE,
-            "--csv is for benchmarks; 'commsperf convert' writes a recording's records");
+        return cp_cli_fail(CP_EXIT_USAGE, "--csv is for benchmarks; 'commsperf convert' writes a "
+                                          "trace's records, and -o FILE.csv a profile's");
     if (operands[0] || cp_inputs_have_typed(inputs) || (!recordings->len && status == CP_EXIT_OK)) {
         int read = cp_inputs_read(inputs, operands, &sink);
         status = MAX(status, read);
@@ -215,7 +231,8 @@ int cp_cli_report(int argc, char **argv)
                                 "Some of the input was unreadable, and is missing here.");
     if (!export_timelines(recordings, &options, &status))
         return status;
-    cp_cli_draw_recordings(document, recordings, results);
+    int drawn = cp_cli_draw_recordings(document, recordings, results, &options.view);
+    status = MAX(status, drawn);
     if (results->runs->len || !recordings->len)
         cp_report_add_results(document,
                               &(CpReportRequest){results, .hardware = hardware, .config = config});

@@ -4,17 +4,21 @@
 
 #include "analysis/profile/summary.h"
 #include "analysis/trace/review.h"
+#include "cli/browser.h"
 #include "cli/command.h"
 #include "profile/recorder.h"
+#include "report/profile/profile.h"
 #include "results/outfile.h"
 #include "trace/place.h"
 
 typedef struct {
     CpRecorderOptions recorder;
     const char *input, *target;
-    int64_t rows;
     bool json;
+    const CpProfileView *view;
 } Options;
+
+enum { TEXT_ROWS = 10, JSON_ROWS = 1000 };
 
 static const char details[] =
     "The summary follows the command's own output, on stderr:\n"
@@ -42,13 +46,22 @@ static void print_summary(const CpProfileSummary *summary, const Options *option
 static gboolean summarise(const char *folder, const Options *options, CpOutfile *target,
                           GError **error)
 {
-    g_autoptr(CpProfile) profile = cp_profile_open(folder, error);
+    g_autoptr(CpRecording) recording = cp_recording_open(folder, error);
+    g_autoptr(CpProfile) profile = recording ? cp_profile_open(recording, error) : NULL;
     if (!profile)
         return FALSE;
-    g_autoptr(CpProfileSummary) summary = cp_profile_summarise(profile, (guint)options->rows);
-    if (!cp_trace_explain_emptiness(profile->recording))
-        cp_trace_diagnose(profile->recording, summary->findings);
+    int64_t rows = options->view->rows ? options->view->rows
+                   : options->json     ? JSON_ROWS
+                                       : TEXT_ROWS;
+    g_autoptr(CpProfileSummary) summary = cp_profile_summarise(profile, (guint)rows);
+    if (!cp_trace_explain_emptiness(recording))
+        cp_trace_diagnose(recording, summary->findings);
     print_summary(summary, options, target ? cp_outfile_stream(target) : stderr);
+    if (options->view->with_gui) {
+        g_autoptr(CpDocument) document = cp_document_new("Profile");
+        cp_report_profile(document, profile, options->view);
+        cp_cli_show_page(document, &CP_OUTPUT_DEFAULTS, NULL);
+    }
     return !target || cp_outfile_commit(target, error);
 }
 
@@ -86,7 +99,9 @@ static int run(Options *options, char *const *command, CpOutfile *target)
 
 int cp_cli_stat(int argc, char **argv)
 {
-    Options options = {0};
+    g_auto(CpProfileView) view;
+    cp_profile_view_init(&view);
+    Options options = {.view = &view};
     cp_recorder_init_options(&options.recorder);
     const CpFlag flags[] = {
         {"output", 'o', "DIR", "also keep the recording", .text = &options.recorder.folder},
@@ -96,9 +111,6 @@ int cp_cli_stat(int argc, char **argv)
         {"summary", 0, "FILE", "write the summary there; - is stdout", .text = &options.target},
         {"json", 0, NULL, "give it as JSON, on stdout unless --summary is given",
          .set = &options.json},
-        {"top", 0, "N", "rows in each table (default: 10, or 1000 with --json)",
-         .integer = &options.rows, .min = 1, .max = 100000},
-        {"cpu_top_k", 0, "N", NULL, .integer = &options.rows, .min = 1, .max = 100000},
         {0},
     };
     const CpUsage usage = {
@@ -106,22 +118,23 @@ int cp_cli_stat(int argc, char **argv)
         .operands = "-- COMMAND [ARGUMENT]...",
         .summary = "Run a program, and say where its time went and what most likely holds it up.",
         .details = details,
-        .tables = {flags, options.recorder.flags},
+        .tables = {flags, options.recorder.flags, view.flags},
         .runs_command = true,
     };
-    int status;
-    char **command = cp_cli_parse(&usage, argc, argv, &status);
-    if (!command)
-        return status;
+    CpError refusal;
+    char **command;
+    CpFlagsResult parsed = cp_recorder_parse(&usage, argc, argv, &command, &refusal);
+    if (parsed != CP_FLAGS_PARSED)
+        return cp_flags_answer(&usage, parsed, &refusal);
     if (!command[0] == !options.input)
         return cp_cli_fail(CP_EXIT_USAGE, "give either a command after --, or a recording with -i");
-    if (options.rows == 0)
-        options.rows = options.json ? 1000 : 10;
     if (!options.target && (options.input || options.json))
         options.target = "-";
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(CpOutfile) target = options.target ? cp_outfile_open(options.target, &error) : NULL;
+    g_autoptr(CpOutfile) target = cp_profile_view_check(&view, &error) && options.target
+                                      ? cp_outfile_open(options.target, &error)
+                                      : NULL;
     if (!error && !options.input)
         return run(&options, command, target);
     if (error || !summarise(options.input, &options, target, &error))

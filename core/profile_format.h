@@ -94,9 +94,9 @@ typedef enum {
     CP_METRIC_GPU_POWER_MW,
     CP_METRIC_GPU_CLOCK_MHZ,
     CP_METRIC_LIMIT,
-} CpMetric;
+} CpHostMetric;
 
-static inline bool cp_metric_is_level(CpMetric metric)
+static inline bool cp_host_metric_is_level(CpHostMetric metric)
 {
     return metric >= CP_METRIC_FIRST_LEVEL;
 }

@@ -8,7 +8,7 @@
 enum { BATCH_CHANGES = 4096 };
 
 typedef struct {
-    CpMetric metric;
+    CpHostMetric metric;
     const char *subject;
     uint32_t id; /* 0 until the series is in the log */
     bool was_read;
@@ -62,14 +62,14 @@ static int compare_series(const void *left, const void *right)
                                   : strcmp(a->subject, b->subject);
 }
 
-static Series *find(CpCounters *counters, CpMetric metric, const char *subject)
+static Series *find(CpCounters *counters, CpHostMetric metric, const char *subject)
 {
     const Series key = {.metric = metric, .subject = subject};
     Series **found = tfind(&key, &counters->series, compare_series);
     return found ? *found : NULL;
 }
 
-static Series *find_or_add(CpCounters *counters, CpMetric metric, const char *subject)
+static Series *find_or_add(CpCounters *counters, CpHostMetric metric, const char *subject)
 {
     Series *series = find(counters, metric, subject);
     if (series)
@@ -98,12 +98,12 @@ static void write_change(CpCounters *counters, Series *series, int64_t value)
         cp_counters_end(counters);
 }
 
-void cp_counters_read(CpCounters *counters, CpMetric metric, const char *subject, int64_t value)
+void cp_counters_read(CpCounters *counters, CpHostMetric metric, const char *subject, int64_t value)
 {
     Series *series = find_or_add(counters, metric, subject);
     if (!series)
         return;
-    if (cp_metric_is_level(metric)) {
+    if (cp_host_metric_is_level(metric)) {
         if (!series->was_read || value != series->last)
             write_change(counters, series, value);
     } else if (series->was_read && value > series->last) {
@@ -114,7 +114,8 @@ void cp_counters_read(CpCounters *counters, CpMetric metric, const char *subject
     series->last = value;
 }
 
-void cp_counters_reach(CpCounters *counters, CpMetric metric, const char *subject, int64_t total)
+void cp_counters_reach(CpCounters *counters, CpHostMetric metric, const char *subject,
+                       int64_t total)
 {
     Series *series = find_or_add(counters, metric, subject);
     if (series && total > series->last) {
@@ -123,14 +124,14 @@ void cp_counters_reach(CpCounters *counters, CpMetric metric, const char *subjec
     }
 }
 
-void cp_counters_add(CpCounters *counters, CpMetric metric, const char *subject, int64_t amount)
+void cp_counters_add(CpCounters *counters, CpHostMetric metric, const char *subject, int64_t amount)
 {
     Series *series = amount > 0 ? find_or_add(counters, metric, subject) : NULL;
     if (series)
         write_change(counters, series, amount);
 }
 
-void cp_counters_forget(CpCounters *counters, CpMetric metric, const char *subject)
+void cp_counters_forget(CpCounters *counters, CpHostMetric metric, const char *subject)
 {
     Series *series = find(counters, metric, subject);
     if (series)

@@ -20,8 +20,9 @@ enum { BUFFER_BYTES = 1 << 21, FLUSH_PERIOD_US = 500000, MAX_NAMES = 1 << 16 };
 #define CUPTI_FUNCTIONS(X)                                                                         \
     X(cuptiGetResultString)                                                                        \
     X(cuptiActivityRegisterTimestampCallback)                                                      \
-    X(cuptiActivityRegisterCallbacks) X(cuptiActivityEnable) X(cuptiActivityGetNextRecord)         \
-        X(cuptiActivityGetNumDroppedRecords) X(cuptiActivityFlushAll)
+    X(cuptiActivityRegisterCallbacks)                                                              \
+    X(cuptiActivityEnable)                                                                         \
+    X(cuptiActivityGetNextRecord) X(cuptiActivityGetNumDroppedRecords) X(cuptiActivityFlushAll)
 
 static struct {
 #define MEMBER(name) __typeof__(name) *(name);

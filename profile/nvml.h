@@ -41,7 +41,9 @@ int nvmlDeviceGetFieldValues(CpNvmlDevice device, int count, CpNvmlField *fields
 #define CP_NVML_FUNCTIONS(X)                                                                       \
     X(nvmlInit_v2)                                                                                 \
     X(nvmlShutdown)                                                                                \
-    X(nvmlErrorString) X(nvmlDeviceGetCount_v2) X(nvmlDeviceGetHandleByIndex_v2)                   \
-        X(nvmlDeviceGetUUID) X(nvmlDeviceGetName) X(nvmlDeviceGetUtilizationRates)                 \
-            X(nvmlDeviceGetMemoryInfo) X(nvmlDeviceGetPowerUsage) X(nvmlDeviceGetClockInfo)        \
-                X(nvmlDeviceGetFieldValues)
+    X(nvmlErrorString)                                                                             \
+    X(nvmlDeviceGetCount_v2)                                                                       \
+    X(nvmlDeviceGetHandleByIndex_v2)                                                               \
+    X(nvmlDeviceGetUUID) X(nvmlDeviceGetName) X(nvmlDeviceGetUtilizationRates)                     \
+        X(nvmlDeviceGetMemoryInfo) X(nvmlDeviceGetPowerUsage) X(nvmlDeviceGetClockInfo)            \
+            X(nvmlDeviceGetFieldValues)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/child.h"
 #include "profile/recorder.h"
 #include "trace/place.h"
 
@@ -37,6 +38,24 @@ void cp_recorder_init_options(CpRecorderOptions *options)
     };
 }
 
+CpFlagsResult cp_recorder_parse(const CpUsage *usage, int argc, char **argv, char ***command,
+                                CpError *error)
+{
+    int first = argc, end = 0;
+    CpFlagsResult parsed = cp_flags_parse(usage, argc, argv, &first, error);
+    char **words = *command = argv + first;
+    if (parsed != CP_FLAGS_PARSED || argc - first < 2 || strcmp(words[-1], "--") == 0 ||
+        !cp_child_needs_shell((char *[]){words[0], NULL}))
+        return parsed;
+    parsed = cp_flags_parse(usage, argc - first, words, &end, error);
+    if (parsed == CP_FLAGS_PARSED && words[end]) {
+        cp_error_set(error, "'%s' follows a quoted command; put it inside the quotes", words[end]);
+        return CP_FLAGS_INVALID;
+    }
+    words[1] = NULL;
+    return parsed;
+}
+
 int cp_recorder_main(const char *program, int argc, char **argv, CpRecorderResult *result)
 {
     CpRecorderOptions options;
@@ -61,10 +80,10 @@ int cp_recorder_main(const char *program, int argc, char **argv, CpRecorderResul
         .tables = {output, options.flags},
         .runs_command = true,
     };
-    int first;
+    char **command;
     *result = (CpRecorderResult){0};
-    CpFlagsResult parsed = cp_flags_parse(&usage, argc, argv, &first, &result->error);
-    if (parsed == CP_FLAGS_PARSED && (!options.folder || first == argc)) {
+    CpFlagsResult parsed = cp_recorder_parse(&usage, argc, argv, &command, &result->error);
+    if (parsed == CP_FLAGS_PARSED && (!options.folder || !command[0])) {
         cp_error_set(&result->error, "%s",
                      options.folder ? "no command given" : "no folder given; name one with -o DIR");
         parsed = CP_FLAGS_INVALID;
@@ -73,7 +92,7 @@ int cp_recorder_main(const char *program, int argc, char **argv, CpRecorderResul
         return cp_flags_answer(&usage, parsed, &result->error);
 
     options.says_notes = !quiet && cp_place_rank() <= 0;
-    *result = cp_recorder_run(&options, argv + first);
+    *result = cp_recorder_run(&options, command);
     if (result->error.text[0])
         fprintf(stderr, "commsperf: %s\n", result->error.text);
     else if (options.says_notes)

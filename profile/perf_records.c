@@ -48,11 +48,12 @@ typedef struct {
     int64_t count;
 } Lost;
 
-int64_t cp_perf_record_time_ns(const struct perf_event_header *record)
+int64_t cp_perf_record_time_ns(const CpPerfRecords *records, const struct perf_event_header *record)
 {
-    if (record->type == PERF_RECORD_SAMPLE)
-        return ((const Sample *)record)->time_ns;
-    return ((const int64_t *)record)[record->size / sizeof(int64_t) - 1];
+    int64_t time_ns = record->type == PERF_RECORD_SAMPLE
+                          ? ((const Sample *)record)->time_ns
+                          : ((const int64_t *)record)[record->size / sizeof(int64_t) - 1];
+    return time_ns + records->clock_offset_ns;
 }
 
 static uint64_t name_kernel_frame(CpPerfRecords *records, uint64_t address)
@@ -88,8 +89,8 @@ static void write_sample(CpPerfRecords *records, const Sample *sample, int cpu)
         frames[body.depth++] = in_user ? sample->ip : name_kernel_frame(records, sample->ip);
         body.kernel_depth = !in_user;
     }
-    cp_log_write(records->log, CP_RECORD_SAMPLE, sample->time_ns, &body, sizeof body, frames,
-                 body.depth * sizeof *frames);
+    cp_log_write(records->log, CP_RECORD_SAMPLE, cp_perf_record_time_ns(records, &sample->header),
+                 &body, sizeof body, frames, body.depth * sizeof *frames);
 }
 
 static void write_map(CpLog *log, int64_t time_ns, CpRecordMap *body, const char *path)
@@ -121,7 +122,7 @@ static void write_task(CpLog *log, int64_t time_ns, CpRecordTask task, const cha
 void cp_perf_record_write(CpPerfRecords *records, const struct perf_event_header *record, int cpu)
 {
     CpLog *log = records->log;
-    int64_t time_ns = cp_perf_record_time_ns(record);
+    int64_t time_ns = cp_perf_record_time_ns(records, record);
     const Comm *comm = (const Comm *)record;
     const Fork *task = (const Fork *)record;
     switch (record->type) {

@@ -9,15 +9,17 @@
     (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |                    \
      PERF_SAMPLE_CALLCHAIN)
 
-/* Start with `log` and `first_timer_ns` set, and free `kernel_symbols` at the end. */
+/* Start with the first three set, and free `kernel_symbols` at the end. */
 typedef struct {
     CpLog *log;
     uint64_t first_timer_ns; /* the period, by which a sample tells its timer */
+    int64_t clock_offset_ns; /* ours is ahead of the kernel's by this in a time namespace */
     bool tried_kernel_symbols;
     CpKernelSymbols *kernel_symbols;
 } CpPerfRecords;
 
-int64_t cp_perf_record_time_ns(const struct perf_event_header *record);
+int64_t cp_perf_record_time_ns(const CpPerfRecords *records,
+                               const struct perf_event_header *record);
 void cp_perf_record_write(CpPerfRecords *records, const struct perf_event_header *record, int cpu);
 
 /* The kernel tells only of changes: this writes the names and code of what already runs. */

@@ -178,7 +178,7 @@ static void forget_process(CpCounters *counters, const char *subject)
 {
     cp_counters_read(counters, CP_METRIC_PROCESS_RESIDENT_BYTES, subject, 0);
     cp_counters_forget(counters, CP_METRIC_PROCESS_RESIDENT_BYTES, subject);
-    for (CpMetric metric = CP_METRIC_PROCESS_USER_NS; metric <= CP_METRIC_PROCESS_BLOCKED_NS;
+    for (CpHostMetric metric = CP_METRIC_PROCESS_USER_NS; metric <= CP_METRIC_PROCESS_BLOCKED_NS;
          metric++)
         cp_counters_forget(counters, metric, subject);
 }

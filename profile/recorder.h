@@ -14,6 +14,11 @@ typedef struct {
 /* Sets the defaults. The options must not move afterwards. */
 void cp_recorder_init_options(CpRecorderOptions *options);
 
+/* As cp_flags_parse, but flags may also follow a quoted command line, as they do with SOFA.
+ * *command is part of argv, and ends with NULL. */
+CpFlagsResult cp_recorder_parse(const CpUsage *usage, int argc, char **argv, char ***command,
+                                CpError *error);
+
 typedef struct {
     int status;      /* the command's, as a shell gives it; never 0 if `error` is set */
     bool recorded;   /* the command ran, so there is something to read */

@@ -49,6 +49,7 @@ static struct perf_event_attr describe_event(CpSampling sampling, int rate_hz, i
         .exclude_hv = 1,
         .exclude_idle = 1,
         .exclude_kernel = sampling == CP_SAMPLING_USER,
+        .exclude_callchain_kernel = sampling == CP_SAMPLING_USER, /* or newer kernels refuse */
         .disabled = follows_command,
         .enable_on_exec = follows_command,
         .inherit = follows_command,
@@ -175,6 +176,17 @@ static bool open_rings(CpSampler *sampler, CpSampling sampling, pid_t command, i
     return true;
 }
 
+static int64_t find_clock_offset_ns(void)
+{
+    CpProcText text = {0};
+    int64_t seconds_and_ns[2] = {0};
+    const char *offsets = cp_procfs_read(&text, "/proc/self/timens_offsets");
+    if (offsets) /* "monotonic SECONDS NANOSECONDS" comes first */
+        cp_procfs_numbers(offsets + strcspn(offsets, " "), seconds_and_ns, 2);
+    free(text.bytes);
+    return seconds_and_ns[0] * 1000000000 + seconds_and_ns[1];
+}
+
 CpSampler *cp_sampler_open(CpSampling sampling, pid_t command, int rate_hz, CpLog *log,
                            CpError *error)
 {
@@ -184,8 +196,10 @@ CpSampler *cp_sampler_open(CpSampling sampling, pid_t command, int rate_hz, CpLo
         cp_error_set(error, "out of memory");
         return NULL;
     }
-    sampler->records = (CpPerfRecords){
-        .log = log, .first_timer_ns = describe_event(sampling, rate_hz, 0).sample_period};
+    sampler->records =
+        (CpPerfRecords){.log = log,
+                        .first_timer_ns = describe_event(sampling, rate_hz, 0).sample_period,
+                        .clock_offset_ns = find_clock_offset_ns()};
     sampler->epoll = epoll_create1(EPOLL_CLOEXEC);
     sampler->rings = calloc(cpus, sizeof(Ring));
     sampler->pending = calloc(cpus, sizeof(Ring *));
@@ -222,7 +236,7 @@ static bool has_record_by(CpSampler *sampler, Ring *ring, int64_t cutoff_ns)
 {
     if (ring->tail == ring->head)
         return false;
-    ring->next_ns = cp_perf_record_time_ns(peek(sampler, ring));
+    ring->next_ns = cp_perf_record_time_ns(&sampler->records, peek(sampler, ring));
     return ring->next_ns <= cutoff_ns;
 }
 

@@ -64,7 +64,7 @@ static void read_ports(CpSourceContext *context, void *state)
 {
     static const struct {
         const char *file;
-        CpMetric metric;
+        CpHostMetric metric;
         int unit;
     } files[] = {
         {"port_rcv_data", CP_METRIC_IB_RECEIVED_BYTES, DATA_UNIT_BYTES},

@@ -26,14 +26,15 @@ static CpTable *by_host(const CpProfile *profile, CpTable *table,
 }
 
 /* Adds a row for each subject that has any of the metrics from `first` to `last`. */
-static CpTable *by_subject(const CpProfile *profile, CpTable *table, CpMetric first, CpMetric last,
+static CpTable *by_subject(const CpProfile *profile, CpTable *table, CpHostMetric first,
+                           CpHostMetric last,
                            void (*fill)(CpTable *table, const CpProfileSeries *series))
 {
     for (guint i = 0; i < profile->series->len; i++) {
         const CpProfileSeries *series = profile->series->pdata[i];
         if (series->metric < first || series->metric > last)
             continue;
-        CpMetric earliest = first;
+        CpHostMetric earliest = first;
         while (!cp_profile_series(series->host, earliest, series->subject)->host)
             earliest++;
         if (earliest != series->metric)
@@ -44,7 +45,7 @@ static CpTable *by_subject(const CpProfile *profile, CpTable *table, CpMetric fi
     return table;
 }
 
-static double total_of(const CpProfileSeries *beside, CpMetric metric)
+static double total_of(const CpProfileSeries *beside, CpHostMetric metric)
 {
     return cp_profile_series(beside->host, metric, beside->subject)->total;
 }
@@ -178,7 +179,7 @@ CpTable *cp_tabulate_memory(const CpProfile *profile)
 
 static void fill_command_io(CpTable *table, const CpProfileHost *host)
 {
-    for (CpMetric metric = CP_METRIC_COMMAND_READ_BYTES;
+    for (CpHostMetric metric = CP_METRIC_COMMAND_READ_BYTES;
          metric <= CP_METRIC_COMMAND_STORAGE_WRITTEN_BYTES; metric++)
         cp_table_add_bytes(table, host->totals[metric]);
 }
@@ -214,9 +215,9 @@ CpTable *cp_tabulate_disks(const CpProfile *profile)
 /* The metrics of each kind of link run: received, sent and, but for NVLink, errors. */
 static void fill_link(CpTable *table, const CpProfileSeries *link)
 {
-    CpMetric received = link->metric <= CP_METRIC_NET_DROPS   ? CP_METRIC_NET_RECEIVED_BYTES
-                        : link->metric <= CP_METRIC_IB_ERRORS ? CP_METRIC_IB_RECEIVED_BYTES
-                                                              : CP_METRIC_NVLINK_RECEIVED_BYTES;
+    CpHostMetric received = link->metric <= CP_METRIC_NET_DROPS   ? CP_METRIC_NET_RECEIVED_BYTES
+                            : link->metric <= CP_METRIC_IB_ERRORS ? CP_METRIC_IB_RECEIVED_BYTES
+                                                                  : CP_METRIC_NVLINK_RECEIVED_BYTES;
     const CpProfileSeries *in = cp_profile_series(link->host, received, link->subject);
     const CpProfileSeries *out = cp_profile_series(link->host, received + 1, link->subject);
     gboolean is_nvlink = received == CP_METRIC_NVLINK_RECEIVED_BYTES;

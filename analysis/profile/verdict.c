@@ -108,7 +108,7 @@ static gboolean judge_gpu_load(const Evidence *evidence, Verdict *verdict)
     return FALSE;
 }
 
-static gboolean is_link_traffic(CpMetric metric)
+static gboolean is_link_traffic(CpHostMetric metric)
 {
     return metric == CP_METRIC_NET_RECEIVED_BYTES || metric == CP_METRIC_NET_SENT_BYTES ||
            metric == CP_METRIC_IB_RECEIVED_BYTES || metric == CP_METRIC_IB_SENT_BYTES;

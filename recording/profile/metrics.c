@@ -47,7 +47,7 @@ static const char *const names[CP_METRIC_LIMIT] = {
     [CP_METRIC_GPU_CLOCK_MHZ] = "gpu_clock_mhz",
 };
 
-const char *cp_metric_name(uint32_t metric)
+const char *cp_host_metric_name(uint32_t metric)
 {
     return metric < CP_METRIC_LIMIT ? names[metric] : NULL;
 }

@@ -67,7 +67,7 @@ static void tally_reading(const CpProfileReading *reading, gpointer data G_GNUC_
     double length_ns = (double)(reading->end_ns - reading->start_ns);
     series->readings++;
     series->covered_ns += length_ns;
-    if (cp_metric_is_level(series->metric)) {
+    if (cp_host_metric_is_level(series->metric)) {
         series->total += reading->value * length_ns;
         series->peak = MAX(series->peak, reading->value);
     } else {
@@ -191,14 +191,14 @@ static gboolean list_files(CpProfile *profile, const char *folder, GError **erro
     return entries != NULL;
 }
 
-CpProfile *cp_profile_open(const char *folder, GError **error)
+CpProfile *cp_profile_open(CpRecording *recording, GError **error)
 {
     g_autoptr(CpProfile) profile = cp_profile_new();
-    if (!list_files(profile, folder, error) ||
-        !(profile->recording = cp_recording_open(folder, error)))
+    if (!list_files(profile, recording->path, error))
         return NULL;
-    profile->clocks = cp_clocks_join(profile->recording);
-    return read_totals(profile, folder, error) ? g_steal_pointer(&profile) : NULL;
+    profile->recording = recording;
+    profile->clocks = cp_clocks_join(recording);
+    return read_totals(profile, recording->path, error) ? g_steal_pointer(&profile) : NULL;
 }
 
 CpProfile *cp_profile_open_file(const char *path, GError **error)

@@ -45,7 +45,7 @@ typedef struct {
 typedef struct {
     const CpProfileHost *host;
     guint index;
-    CpMetric metric;
+    CpHostMetric metric;
     const char *subject;
     double total; /* for a level, its integral over `covered_ns` */
     double peak;  /* for a total, its fastest growth in a second */
@@ -84,7 +84,7 @@ typedef struct {
     guint64 samples, spans;
     double sampled_ns, heaviest_sample_ns;
     double lost_samples, lost_gpu_work;
-    CpRecording *recording; /* its traces */
+    CpRecording *recording; /* borrowed; it has the traces */
     CpClocks *clocks;
     struct CpProfileStore *store;
 } CpProfile;
@@ -94,7 +94,7 @@ gboolean cp_profile_recognise(const char *path);
 
 /* A file that is cut short or damaged gives what came before. On failure: NULL, with `error` set.
  */
-CpProfile *cp_profile_open(const char *folder, GError **error);
+CpProfile *cp_profile_open(CpRecording *recording, GError **error);
 
 /* One .profile file alone, on its host's clock; `recording` and `clocks` are NULL. */
 CpProfile *cp_profile_open_file(const char *path, GError **error);
@@ -107,11 +107,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpProfile, cp_profile_free)
 gboolean cp_profile_keep_symbols(const char *path, GError **error);
 
 /* Never NULL: a series that was not recorded is all zeros. */
-const CpProfileSeries *cp_profile_series(const CpProfileHost *host, CpMetric metric,
+const CpProfileSeries *cp_profile_series(const CpProfileHost *host, CpHostMetric metric,
                                          const char *subject);
 
 /* The same for a series whose subject is a process or a GPU. */
-const CpProfileSeries *cp_profile_numbered_series(const CpProfileHost *host, CpMetric metric,
+const CpProfileSeries *cp_profile_numbered_series(const CpProfileHost *host, CpHostMetric metric,
                                                   gint64 number);
 
 static inline double cp_profile_series_mean(const CpProfileSeries *level)

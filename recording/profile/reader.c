@@ -123,7 +123,7 @@ static gboolean take_series(Reader *reader, const Record *record)
 {
     const CpRecordSeries *series = record->body;
     Slot slot = {0};
-    if (cp_metric_name(series->metric))
+    if (cp_host_metric_name(series->metric))
         slot.series =
             cp_profile_find_series(reader->profile, reader->host, series->metric, record->tail);
     g_array_append_val(reader->slots, slot);
@@ -156,7 +156,7 @@ static gboolean take_values(Reader *reader, const Record *record)
         Slot *slot = &g_array_index(reader->slots, Slot, changes[i].id - 1);
         if (!slot->series || changes[i].value < 0)
             continue;
-        if (cp_metric_is_level(slot->series->metric)) {
+        if (cp_host_metric_is_level(slot->series->metric)) {
             end_level(reader, slot, record->time_ns);
             *slot = (Slot){slot->series, TRUE, changes[i].value, record->time_ns};
         } else {

@@ -66,7 +66,6 @@ void cp_profile_free(CpProfile *profile)
     g_ptr_array_unref(profile->notes);
     cp_stacks_free(profile->stacks);
     g_clear_pointer(&profile->clocks, cp_clocks_free);
-    g_clear_pointer(&profile->recording, cp_recording_free);
     g_free(profile);
 }
 
@@ -114,13 +113,13 @@ CpProfileProcess *cp_profile_find_process(CpProfile *profile, CpProfileHost *hos
     return process;
 }
 
-static char *series_key(CpMetric metric, const char *subject)
+static char *series_key(CpHostMetric metric, const char *subject)
 {
-    return g_strconcat(cp_metric_name(metric), " ", subject, NULL);
+    return g_strconcat(cp_host_metric_name(metric), " ", subject, NULL);
 }
 
-CpProfileSeries *cp_profile_find_series(CpProfile *profile, CpProfileHost *host, CpMetric metric,
-                                        const char *subject)
+CpProfileSeries *cp_profile_find_series(CpProfile *profile, CpProfileHost *host,
+                                        CpHostMetric metric, const char *subject)
 {
     subject = cp_profile_keep(profile, subject);
     g_autofree char *key = series_key(metric, subject);
@@ -136,7 +135,7 @@ CpProfileSeries *cp_profile_find_series(CpProfile *profile, CpProfileHost *host,
     return series;
 }
 
-const CpProfileSeries *cp_profile_series(const CpProfileHost *host, CpMetric metric,
+const CpProfileSeries *cp_profile_series(const CpProfileHost *host, CpHostMetric metric,
                                          const char *subject)
 {
     static const CpProfileSeries absent = {.subject = ""};
@@ -145,7 +144,7 @@ const CpProfileSeries *cp_profile_series(const CpProfileHost *host, CpMetric met
     return series ? series : &absent;
 }
 
-const CpProfileSeries *cp_profile_numbered_series(const CpProfileHost *host, CpMetric metric,
+const CpProfileSeries *cp_profile_numbered_series(const CpProfileHost *host, CpHostMetric metric,
                                                   gint64 number)
 {
     char subject[24];

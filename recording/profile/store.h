@@ -20,8 +20,8 @@ const char *cp_profile_keep(CpProfile *profile, const char *text);
 
 CpProfileHost *cp_profile_find_host(CpProfile *profile, const char *name);
 CpProfileProcess *cp_profile_find_process(CpProfile *profile, CpProfileHost *host, int pid);
-CpProfileSeries *cp_profile_find_series(CpProfile *profile, CpProfileHost *host, CpMetric metric,
-                                        const char *subject);
+CpProfileSeries *cp_profile_find_series(CpProfile *profile, CpProfileHost *host,
+                                        CpHostMetric metric, const char *subject);
 CpProfileOperation *cp_profile_find_operation(CpProfile *profile, const char *name,
                                               CpActivity activity, gboolean on_gpu);
 

@@ -71,9 +71,9 @@ static void take_reading(const CpProfileReading *reading, gpointer data)
     Export *export = data;
     const CpProfileSeries *series = reading->series;
     Counter *counter = &export->counters[series->index];
-    gboolean is_level = cp_metric_is_level(series->metric);
+    gboolean is_level = cp_host_metric_is_level(series->metric);
     if (!counter->has_begun) {
-        g_string_printf(export->text, "%s%s %s", cp_metric_name(series->metric),
+        g_string_printf(export->text, "%s%s %s", cp_host_metric_name(series->metric),
                         is_level ? "" : "/s", series->subject);
         counter->track =
             cp_chrome_track(export->chrome, series->host->name, g_strchomp(export->text->str));
@@ -114,7 +114,7 @@ void cp_profile_write_chrome(CpProfile *profile, FILE *out)
         end_span(&export, thread);
     for (guint i = 0; i < profile->series->len; i++) {
         const CpProfileSeries *series = profile->series->pdata[i];
-        if (counters[i].has_begun && !cp_metric_is_level(series->metric))
+        if (counters[i].has_begun && !cp_host_metric_is_level(series->metric))
             cp_chrome_counter(export.chrome, counters[i].track, counters[i].end_ns, 0);
     }
     cp_chrome_add_traces(export.chrome, profile->recording);

@@ -84,11 +84,11 @@ static void take_sample(const CpProfileSample *sample, gpointer data)
 static void take_reading(const CpProfileReading *reading, gpointer data)
 {
     Row row = empty_row;
-    row.kind = cp_metric_is_level(reading->series->metric) ? "level" : "counter";
+    row.kind = cp_host_metric_is_level(reading->series->metric) ? "level" : "counter";
     row.host = reading->series->host;
     row.start_ns = reading->start_ns;
     row.duration_ns = reading->end_ns - reading->start_ns;
-    row.name = cp_metric_name(reading->series->metric);
+    row.name = cp_host_metric_name(reading->series->metric);
     row.subject = reading->series->subject;
     row.value = (gint64)MIN(reading->value, 0x1p62);
     put_row(data, &row);

@@ -15,7 +15,7 @@ typedef struct {
     Arrangement arrangement;
     struct {
         const char *label;
-        CpMetric metric;
+        CpHostMetric metric;
     } layers[MAX_LAYERS];
 } Layout;
 
@@ -122,7 +122,7 @@ static void take_reading(const CpProfileReading *reading, gpointer data)
     double end =
         MIN(cp_lanes_tick(curves->profile, reading->end_ns) * steps_per_tick, curves->steps);
     double height = reading->value;
-    if (!cp_metric_is_level(reading->series->metric)) {
+    if (!cp_host_metric_is_level(reading->series->metric)) {
         gboolean is_time = reading->series->metric <= CP_METRIC_CORE_STOLEN_NS;
         height *= (is_time ? 1 : 1e9) / (double)MAX(reading->end_ns - reading->start_ns, 1);
     }

@@ -6,7 +6,8 @@
 
 typedef struct {
     CpWords cpu_filters, gpu_filters; /* each as typed: "keyword:colour,keyword:colour" */
-    int64_t rows;
+    int64_t rows;                     /* 0 for the default */
+    bool with_gui;
     CpFlag flags[8]; /* the table that sets the above */
 } CpProfileView;
 
@@ -15,9 +16,11 @@ void cp_profile_view_init(CpProfileView *view);
 void cp_profile_view_clear(CpProfileView *view);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CpProfileView, cp_profile_view_clear)
 
-/* Adds the verdict, the timeline and the views. False, with `error` set, for a bad filter. */
-gboolean cp_report_profile(CpDocument *document, CpProfile *profile, const CpProfileView *view,
-                           GError **error);
+/* False, with `error` set, for a bad filter. */
+gboolean cp_profile_view_check(const CpProfileView *view, GError **error);
+
+/* Adds the verdict, the timeline and the views. `view` has passed its check. */
+void cp_report_profile(CpDocument *document, CpProfile *profile, const CpProfileView *view);
 
 /* Every sample, reading and span. The caller checks the stream for errors. */
 void cp_profile_write_chrome(CpProfile *profile, FILE *out);

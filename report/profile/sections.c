@@ -20,12 +20,11 @@ static const CpWidget timeline_widget = {.name = "timeline",
 /* The timeline's script registers this one too, as they share their data and their zoom. */
 static const CpWidget flame_widget = {.name = "flame", .script = ""};
 
-enum { CHARTED_ROWS = 16, CHARTED_HOSTS = 256, LABEL_LETTERS = 48 };
+enum { DEFAULT_ROWS = 100, CHARTED_ROWS = 16, CHARTED_HOSTS = 256, LABEL_LETTERS = 48 };
 
 void cp_profile_view_init(CpProfileView *view)
 {
     *view = (CpProfileView){
-        .rows = 100,
         .flags =
             {
                 {"cpu_filters", 0, "KEYWORD:COLOUR,...",
@@ -35,7 +34,8 @@ void cp_profile_view_init(CpProfileView *view)
                 {"gpu_filters", 0, "KEYWORD:COLOUR,...",
                  "colour a recording's GPU kernels and copies by name", .list = &view->gpu_filters},
                 {"gpu-filters", 0, "LIST", NULL, .list = &view->gpu_filters},
-                {"top", 0, "N", "rows in each table of a recording (default: 100)",
+                {"with-gui", .help = "open the HTML page in a browser", .set = &view->with_gui},
+                {"top", 0, "N", "rows in each table of a profile (default: 10, or 100 in a report)",
                  .integer = &view->rows, .min = 1, .max = 100000},
                 {"cpu_top_k", 0, "N", NULL, .integer = &view->rows, .min = 1, .max = 100000},
             },
@@ -182,14 +182,23 @@ static void add_view(CpSection *section, GPtrArray *tables)
         cp_section_add_table(section, g_ptr_array_steal_index(tables, 0));
 }
 
-gboolean cp_report_profile(CpDocument *document, CpProfile *profile, const CpProfileView *view,
-                           GError **error)
+static json_t *start_page(const CpProfileView *view, GError **error)
 {
     json_auto_t *cpu = cp_filters_parse(&view->cpu_filters, "--cpu_filters", error);
     json_auto_t *gpu = cpu ? cp_filters_parse(&view->gpu_filters, "--gpu_filters", error) : NULL;
-    if (!gpu)
-        return FALSE;
-    g_autoptr(CpProfileSummary) summary = cp_profile_summarise(profile, (guint)view->rows);
+    return gpu ? json_pack("{sOsOs[]}", "cpuFilters", cpu, "gpuFilters", gpu, "lanes") : NULL;
+}
+
+gboolean cp_profile_view_check(const CpProfileView *view, GError **error)
+{
+    json_auto_t *page = start_page(view, error);
+    return page != NULL;
+}
+
+void cp_report_profile(CpDocument *document, CpProfile *profile, const CpProfileView *view)
+{
+    g_autoptr(CpProfileSummary) summary =
+        cp_profile_summarise(profile, view->rows ? (guint)view->rows : DEFAULT_ROWS);
     const CpFinding *verdict = summary->findings->pdata[0];
     cp_document_add_verdict(document, CP_SEVERITY_NOTE, "%s", verdict->message);
     g_ptr_array_remove_index(summary->findings, 0);
@@ -198,7 +207,7 @@ gboolean cp_report_profile(CpDocument *document, CpProfile *profile, const CpPro
         cp_section_add_fact(overview, summary->facts->pdata[i], summary->facts->pdata[i + 1]);
     cp_section_add_findings(overview, summary->findings);
 
-    json_auto_t *page = json_pack("{sOsOs[]}", "cpuFilters", cpu, "gpuFilters", gpu, "lanes");
+    json_auto_t *page = start_page(view, NULL);
     add_timeline(document, profile, summary->iteration, page);
     add_view(cp_document_add_section(document, "Iteration"), summary->tables[CP_VIEW_ITERATION]);
     add_view(cp_document_add_section(document, "CPU"), summary->tables[CP_VIEW_CPU]);
@@ -208,5 +217,4 @@ gboolean cp_report_profile(CpDocument *document, CpProfile *profile, const CpPro
     CpSection *network = cp_document_add_section(document, "Network");
     add_traffic_map(network, profile);
     add_view(network, summary->tables[CP_VIEW_NETWORK]);
-    return TRUE;
 }

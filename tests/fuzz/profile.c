@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_auto(CpProfileView) view;
         cp_profile_view_init(&view);
         g_autoptr(CpDocument) document = cp_document_new("");
-        g_assert_true(cp_report_profile(document, profile, &view, NULL));
+        cp_report_profile(document, profile, &view);
         FILE *out = fopen("/dev/null", "w");
         cp_profile_write_csv(profile, out);
         fclose(out);

@@ -28,7 +28,7 @@ teardown_file() {
     grep -q '<dt>Clocks</dt>' run.html
 }
 
-@test "under mpirun, nodes whose clocks differ are joined within the stated error" {
+@test "under mpirun, nodes whose clocks differ are joined, with the error stated" {
     need_cluster
     unshare --time --fork true 2>/dev/null || skip "needs time namespaces"
     cat >rank <<'END'
@@ -40,9 +40,9 @@ END
     salloc -N 2 mpirun -n 2 --map-by node ./rank "$BUILD/bin/commsperf-record" -o "$PWD/run" -- \
         "$BUILD/tests/profile/mpi_loop"
     commsperf stat -i run >summary
-    grep -E '^Clocks .*collectives.* [0-9.]+ [mun]s' summary
+    grep -E '^Clocks .*collectives.* within [0-9.]+ ' summary
     commsperf report run -o run.csv
     # The ranks leave each allreduce together, and the samples lie on the same clock.
-    awk -F, '$8 == "allreduce" { end[$2] = $6 + $7 } $1 == "sample" && $6 > last { last = $6 }
-        END { exit !(end["node2"] && (end["node1"] - end["node2"])^2 < 1e16 && last < 60e9) }' run.csv
+    awk -F, '$8 == "allreduce" { end[$2] = $6 + $7 } $1 == "sample" && $6^2 > 60e9^2 { astray++ }
+        END { exit !(end["node2"] && (end["node1"] - end["node2"])^2 < 1e16 && !astray) }' run.csv
 }

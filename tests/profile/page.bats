@@ -44,7 +44,7 @@ probe() {
     mkdir bin
     printf '#!/bin/sh\necho "$1" >opened\n' >bin/xdg-open
     chmod +x bin/xdg-open
-    PATH=$PWD/bin:$PATH commsperf report run --with-gui
+    TMPDIR=$PWD PATH=$PWD/bin:$PATH commsperf report run --with-gui
     await test -s opened
     grep -q 'data-widget="timeline"' "$(<opened)"
 }

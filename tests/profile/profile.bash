@@ -13,7 +13,7 @@ holds() {
     # shellcheck disable=SC2016
     local words='def finding(k): first(.findings[] | select(.kind == k));
         def near($value; $tolerance): . != null and (. - $value | fabs) <= $tolerance;'
-    jq -e "$words $1" "${2:-summary.json}" >/dev/null || {
+    [[ $(jq "$words $1" "${2:-summary.json}") == true ]] || {
         echo "does not hold: $1"
         jq -c . "${2:-summary.json}" | cut -c 1-6000
         return 1

@@ -4,7 +4,7 @@ load ../common
 load profile
 
 has_samples() {
-    commsperf stat -i "$1" --json 2>/dev/null | jq -e '.functions[0].cpu > 0.1' >/dev/null
+    [[ $(commsperf stat -i "$1" --json 2>/dev/null | jq '.functions[0].cpu > 0.1') == true ]]
 }
 
 @test "a killed recording is readable, and so is one cut or damaged anywhere" {

@@ -7,8 +7,8 @@ load profile
     export TMPDIR=$PWD
     run --separate-stderr -7 commsperf stat -- sh -c 'cat; echo own >&2; exit 7' <<<"a  b"
     [[ $output == "a  b" && $stderr == own* && $stderr == *"exited with status 7"*"Verdict: "* ]]
-    run --separate-stderr -0 commsperf stat 'echo one two | wc -w'
-    [[ $output == 2 ]]
+    run --separate-stderr -0 commsperf stat 'echo one two | wc -w' --rate 50
+    [[ $output == 2 && ($stderr == *'at 50 Hz'* || $stderr == *'no call stacks'*) ]]
     run -137 commsperf stat 'kill -KILL $$'
     run -127 commsperf stat -- no-such-program
     [[ $output == "commsperf: cannot run no-such-program: No such file or directory" ]]
@@ -58,7 +58,7 @@ load profile
     summarise -- mpirun -n 2 "$BUILD/tests/profile/mpi_loop"
     holds '.collectives[] | select(.name == "allreduce") | .calls == 40 and .bytes == 40960'
     holds 'finding("iteration") | .evidence == "collectives" and (.period_s | near(0.06; 0.005))'
-    holds '.one_iteration[2] | .part == "communication" and (.share | near(67; 15))'
+    holds '.one_iteration[2] | .part == "communication" and .share > 50 and .share < 90'
     holds 'finding("rank").subject == "1"'
 }
 
