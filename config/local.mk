@@ -6,4 +6,7 @@ config_libconfig_a_SOURCES = \
 	config/read.c \
 	config/schema.c config/schema.h \
 	config/system.c config/system.h \
+	config/testset.c config/testset.h \
+	config/user.c config/user.h \
+	config/write.c \
 	config/yaml.c config/yaml.h

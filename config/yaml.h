@@ -52,3 +52,6 @@ CpYaml *cp_yaml_merge(const CpYaml *weak, const CpYaml *strong);
 /* Sets `error` to "FILE:LINE: MESSAGE", and returns FALSE. */
 gboolean cp_yaml_fail(const CpYaml *where, GError **error, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+
+/* YAML that reads back as the same tree. The caller frees it. */
+char *cp_yaml_write(const CpYaml *map);
