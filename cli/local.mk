@@ -8,13 +8,20 @@ bin_commsperf_SOURCES = \
 	cli/command.c cli/command.h \
 	cli/compare.c \
 	cli/convert.c \
+	cli/gen.c \
 	cli/inputs.c cli/inputs.h \
+	cli/job_flags.c cli/job_flags.h \
+	cli/like.c cli/like.h \
+	cli/list.c \
 	cli/main.c \
 	cli/outcome.c cli/outcome.h \
 	cli/record.c \
 	cli/recordings.c cli/recordings.h \
 	cli/replay.c \
 	cli/report.c \
+	cli/run.c \
 	cli/stat.c \
+	cli/submit.c cli/submit.h \
+	cli/summary.c cli/summary.h \
 	cli/trace.c \
 	cli/tune.c

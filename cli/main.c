@@ -7,9 +7,6 @@
 #include "core/install.h"
 #include "core/suggest.h"
 
-#pragma weak cp_cli_gen
-#pragma weak cp_cli_run
-#pragma weak cp_cli_list
 #pragma weak cp_cli_upload
 #pragma weak cp_cli_diagnose
 #pragma weak cp_cli_doctor
