@@ -7,6 +7,13 @@ bench_libmeasure_a_SOURCES = \
 	bench/sampler.c bench/sampler.h \
 	bench/words.c bench/words.h
 
+# The collectives' readers of users' text, which need no MPI.
+noinst_LIBRARIES += bench/libtraffic.a
+FUZZ_ARCHIVES += bench/libtraffic.a
+bench_libtraffic_a_SOURCES = \
+	bench/collective/environment.c bench/collective/environment.h \
+	bench/collective/traffic.c bench/collective/traffic.h
+
 if HAVE_MPI
 include bench/ranks/local.mk
 include bench/collective/local.mk

@@ -14,8 +14,10 @@ static CpGroup gather_members(const CpSession *session, CpSplit split, int colou
         group.processes += members[i];
         taken[i] |= members[i];
     }
-    if (session->process == 0)
+    if (session->process == 0) {
         group.hosts = cp_session_hosts(session, members);
+        group.nodes = cp_session_count_hosts(session, members);
+    }
     free(members);
     return group;
 }
@@ -39,6 +41,19 @@ void cp_groups_form(CpGroups *groups, const CpSession *session, CpSplit split)
     PMPI_Comm_split(MPI_COMM_WORLD, groups->own_colour, 0, &groups->own);
     PMPI_Comm_size(groups->own, &groups->own_processes);
     PMPI_Comm_split(MPI_COMM_WORLD, is_head ? 0 : MPI_UNDEFINED, 0, &groups->heads);
+}
+
+void cp_groups_describe(const CpGroups *groups, int ranks_per_process, CpOutput *output)
+{
+    if (groups->count == 1)
+        return;
+    cp_output_fact(output, "info.groups", "%d", groups->count);
+    const CpGroup *first = groups->all;
+    for (const CpGroup *group = first; group < first + groups->count; group++)
+        if (group->processes != first->processes || group->nodes != first->nodes)
+            return;
+    cp_output_fact(output, "info.group_ranks", "%d", first->processes * ranks_per_process);
+    cp_output_fact(output, "info.group_nodes", "%d", first->nodes);
 }
 
 void cp_groups_clear(CpGroups *groups)

@@ -2,12 +2,14 @@
  * Without a split there is one. */
 #pragma once
 #include "bench/collective/environment.h"
+#include "bench/output.h"
 #include "bench/ranks/session.h"
 
 typedef struct {
     char name[12]; /* its colour */
     int processes;
-    char *hosts; /* in process 0 only */
+    char *hosts; /* this and the next in process 0 only */
+    int nodes;
 } CpGroup;
 
 typedef struct {
@@ -19,4 +21,8 @@ typedef struct {
 
 /* Together. */
 void cp_groups_form(CpGroups *groups, const CpSession *session, CpSplit split);
+
+/* Writes the facts about a split. */
+void cp_groups_describe(const CpGroups *groups, int ranks_per_process, CpOutput *output);
+
 void cp_groups_clear(CpGroups *groups);

@@ -1,7 +1,7 @@
 bin_PROGRAMS += bin/commsperf-collectives
 bin_commsperf_collectives_CPPFLAGS = $(RANKS_CPPFLAGS)
-bin_commsperf_collectives_LDADD = $(RANKS_LINK)
-bin_commsperf_collectives_DEPENDENCIES = $(RANKS_ARCHIVES)
+bin_commsperf_collectives_LDADD = bench/libtraffic.a $(RANKS_LINK)
+bin_commsperf_collectives_DEPENDENCIES = bench/libtraffic.a $(RANKS_ARCHIVES)
 bin_commsperf_collectives_SOURCES = \
 	bench/collective/batch.c bench/collective/batch.h \
 	bench/collective/bench.h \
@@ -9,7 +9,6 @@ bin_commsperf_collectives_SOURCES = \
 	bench/collective/call.c bench/collective/call.h \
 	bench/collective/check.c bench/collective/check.h \
 	bench/collective/crew.c bench/collective/crew.h \
-	bench/collective/environment.c bench/collective/environment.h \
 	bench/collective/figures.c bench/collective/figures.h \
 	bench/collective/groups.c bench/collective/groups.h \
 	bench/collective/json.c bench/collective/json.h \
@@ -23,7 +22,6 @@ bin_commsperf_collectives_SOURCES = \
 	bench/collective/support.c bench/collective/support.h \
 	bench/collective/sweep.c bench/collective/sweep.h \
 	bench/collective/table.c bench/collective/table.h \
-	bench/collective/traffic.c bench/collective/traffic.h \
 	bench/collective/operations/allgather.c \
 	bench/collective/operations/allreduce.c \
 	bench/collective/operations/alltoall.c \

@@ -17,10 +17,10 @@ typedef struct CpOptionsParser {
     CpFlag flags[MOST_FLAGS];
     CpUsage usage;
     char program[64];
-    const char *dtype, *root;
+    const char *dtype, *root, *sizes;
     const char *next; /* main() takes every --then that is spelt in full */
     int64_t device_implementation, device_ctas;
-    bool cycles_given;
+    bool cycles_given, range_given;
 } Parser;
 
 static const char details[] =
@@ -41,11 +41,15 @@ static void list_flags(CpOptions *o, Parser *p)
 {
     // clang-format off
     const CpFlag flags[MOST_FLAGS] = {
-        {"minbytes", 'b', "SIZE", "the first size (default: 32M)", .bytes = &o->min_bytes},
-        {"maxbytes", 'e', "SIZE", "the largest size (default: 32M)", .bytes = &o->max_bytes},
+        {"minbytes", 'b', "SIZE", "the first size (default: 32M)", .bytes = &o->min_bytes,
+         .given = &p->range_given},
+        {"maxbytes", 'e', "SIZE", "the largest size (default: 32M)", .bytes = &o->max_bytes,
+         .given = &p->range_given},
         {"stepbytes", 'i', "SIZE", "add this to get the next size (default: 1M; 0: repeat for ever)",
-         .bytes = &o->step_bytes},
-        {"stepfactor", 'f', "N", "multiply by this instead", .integer = &o->step_factor},
+         .bytes = &o->step_bytes, .given = &p->range_given},
+        {"stepfactor", 'f', "N", "multiply by this instead", .integer = &o->step_factor,
+         .given = &p->range_given},
+        {"sizes", 0, "LIST", "exactly these sizes instead, such as 8,4K,25M", .text = &p->sizes},
         {"datatype", 'd', "TYPE", "int8, uint8, int32, uint32, int64, uint64, half, float (the "
          "default), double, bfloat16, f8e4m3, f8e5m2 or all", .text = &p->dtype},
         {"op", 'o', "NAME", "sum (the default), prod, max, min or all; on NCCL also avg and "
@@ -111,6 +115,12 @@ static void list_flags(CpOptions *o, Parser *p)
 
 int64_t cp_options_next_size(const CpOptions *options, int64_t bytes)
 {
+    if (options->sizes) {
+        const int64_t *size = options->sizes;
+        while (*size >= 0 && *size <= bytes)
+            size++;
+        return *size;
+    }
     int64_t next;
     bool beyond = options->step_factor > 1
                       ? __builtin_mul_overflow(bytes, options->step_factor, &next)
@@ -120,12 +130,42 @@ int64_t cp_options_next_size(const CpOptions *options, int64_t bytes)
     return beyond || next == bytes || next > options->max_bytes ? -1 : next;
 }
 
+static int compare_sizes(const void *a, const void *b)
+{
+    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
+    return (x > y) - (x < y);
+}
+
+static bool read_size_list(CpOptions *o, const char *list, CpError *error)
+{
+    if (o->parser->range_given)
+        return cp_error_set(error, "give --sizes or a range (-b, -e, -i, -f), not both");
+    o->sizes = cp_session_allocate(strlen(list) + 2, sizeof *o->sizes);
+    size_t count = 0;
+    do {
+        char word[32];
+        int length = (int)strcspn(list, ",");
+        if (snprintf(word, sizeof word, "%.*s", length, list) >= (int)sizeof word ||
+            !cp_bytes_parse(word + strspn(word, " "), &o->sizes[count++]))
+            return cp_error_set(error, "--sizes: bad size '%s'; expected a list like 8,4K,25M",
+                                word);
+        list += length;
+    } while (*list++);
+    qsort(o->sizes, count, sizeof *o->sizes, compare_sizes);
+    o->sizes[count] = -1;
+    o->min_bytes = o->sizes[0];
+    o->max_bytes = o->sizes[count - 1];
+    return true;
+}
+
 static bool settle_sizes(CpOptions *o, CpError *error)
 {
     if (o->operation->without_data || o->preflight) {
         o->min_bytes = o->max_bytes = 0;
         return true;
     }
+    if (o->parser->sizes)
+        return read_size_list(o, o->parser->sizes, error);
     if (o->min_bytes > o->max_bytes)
         return cp_error_set(error, "--minbytes (%s) is above --maxbytes (%s); give both",
                             cp_bytes_format(o->min_bytes).text, cp_bytes_format(o->max_bytes).text);
@@ -254,5 +294,6 @@ CpFlagsResult cp_options_parse(CpOptions *options, const CpOperation *operation,
 void cp_options_clear(CpOptions *options)
 {
     free(options->traffic.matrix);
+    free(options->sizes);
     free(options->parser);
 }

@@ -22,6 +22,7 @@ typedef struct {
     CpSampling sampling;
 
     int64_t min_bytes, max_bytes, step_bytes, step_factor;
+    int64_t *sizes;             /* from --sizes, rising and ending with -1; or NULL */
     int dtype, reduction, root; /* each may be CP_ALL */
     int placement;
     int64_t checks, average, blocking, aggregated, cycles, graph_launches, unalign;

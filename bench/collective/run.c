@@ -205,6 +205,7 @@ static CpStatus report_on(Run *run, Connection *connection, CpError *detail)
     CpBench *bench = &run->bench;
     if (bench->groups->most_processes * bench->local_ranks == 1)
         cp_output_warn(bench->launch->output, "with one rank in a communicator, nothing is sent");
+    cp_groups_describe(bench->groups, bench->local_ranks, bench->launch->output);
     CpRoster roster = cp_roster_gather(bench);
     bool opened = cp_session_agree(cp_json_open(&run->json, bench, &roster, detail), detail);
     if (opened)

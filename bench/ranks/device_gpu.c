@@ -97,18 +97,18 @@ bool cp_device_open_gpu(CpDevice *device, int gpu, bool null_stream, CpError *er
                                     fill,     compare, compute, wait_for_stream};
     *device = (CpDevice){.ops = &ops, .gpu = gpu};
     CpCudaDevice described;
-    if (!cp_cuda_use(gpu, error) || !cp_cuda_describe(gpu, &described, error))
+    struct cudaDeviceProp properties;
+    if (!cp_cuda_use(gpu, error) || !cp_cuda_describe(gpu, &described, error) ||
+        !CP_CUDA(cudaGetDeviceProperties(&properties, gpu), error))
         return false;
     snprintf(device->name, sizeof device->name, "%s", described.name);
     snprintf(device->bus_id, sizeof device->bus_id, "%s", described.bus_id);
     snprintf(device->cuda_version, sizeof device->cuda_version, "%s", described.cuda_version);
     snprintf(device->driver_version, sizeof device->driver_version, "%s", described.driver_version);
+    device->generation = properties.major;
     device->multiprocessors = described.multiprocessors;
     /* Loading a kernel later would wait for a collective that may be waiting for this process. */
-    return CP_CUDA(
-               cudaDeviceGetAttribute(&device->generation, cudaDevAttrComputeCapabilityMajor, gpu),
-               error) &&
-           cp_cuda_load(&cp_ranks_pattern_kernel, error) &&
+    return cp_cuda_load(&cp_ranks_pattern_kernel, error) &&
            cp_cuda_load(&cp_ranks_busy_kernel, error) &&
            (null_stream || create_stream(&device->stream, error)) &&
            create_stream(&device->compute_stream, error) &&

@@ -74,6 +74,13 @@ char *cp_session_hosts(const CpSession *session, const bool *chosen)
     return list;
 }
 
+int cp_session_count_hosts(const CpSession *session, const bool *chosen)
+{
+    int count;
+    free(distinct_hosts(session, chosen, &count));
+    return count;
+}
+
 static void find_neighbours(CpSession *session)
 {
     const CpProcess *self = &session->all[session->process];

@@ -35,6 +35,7 @@ bool cp_session_agree(bool ok, CpError *error);
 
 /* The host list of those processes for which `chosen` is true; the caller frees it. */
 char *cp_session_hosts(const CpSession *session, const bool *chosen);
+int cp_session_count_hosts(const CpSession *session, const bool *chosen);
 
 /* The host memory that this process may take. Ask before any process allocates. */
 int64_t cp_session_memory_share(const CpSession *session);
