@@ -24,15 +24,30 @@ static const char *guilty_hosts(const CpRun *run, GHashTable *passed)
     return alone && is_on_one_host(run) ? run->hosts : NULL;
 }
 
+/* A dead NIC stops both ends of its pair, and nothing tells which end has it. */
+static void report_stuck_pair(CpEvidence *evidence, char *const *hosts, const char *ending)
+{
+    g_autofree char *subject = g_strconcat(hosts[0], "<->", hosts[1], NULL);
+    json_t *facts = cp_evidence_add(evidence, CP_SEVERITY_FAILURE, "link", subject,
+                                    "either end may be at fault; pairs ended as %s", ending);
+    for (int end = 0; end < 2; end++) {
+        cp_evidence_list(facts, "hosts", hosts[end]);
+        cp_evidence_list(facts, "exclude", hosts[end]);
+    }
+}
+
 static void report(CpEvidence *evidence, const CpRun *run, GHashTable *passed)
 {
     g_autofree char *ending =
         g_strconcat(cp_status_name(run->status), run->detail ? ": " : NULL, run->detail, NULL);
     const char *guilty = guilty_hosts(run, passed);
     char **hosts = guilty ? cp_hostlist_expand(guilty, NULL) : NULL;
-    for (char **host = hosts; host && *host; host++)
-        cp_evidence_add(evidence, CP_SEVERITY_FAILURE, "node", *host, "%s ended as %s",
-                        title_of(run), ending);
+    if (hosts && g_strv_length(hosts) == 2 && g_strcmp0(run->benchmark, "pairs") == 0)
+        report_stuck_pair(evidence, hosts, ending);
+    else
+        for (char **host = hosts; host && *host; host++)
+            cp_evidence_add(evidence, CP_SEVERITY_FAILURE, "node", *host, "%s ended as %s",
+                            title_of(run), ending);
     if (!hosts || !*hosts)
         cp_evidence_add(evidence, CP_SEVERITY_FAILURE, "run", title_of(run), "ended%s%s as %s",
                         run->hosts ? " on " : "", run->hosts ? run->hosts : "", ending);

@@ -13,9 +13,6 @@ typedef struct {
     int a, b;
 } CpNodePair;
 
-/* A pair below this share of the usual bandwidth is followed up. */
-#define CP_SCHEDULE_SLOW_SHARE 0.88
-
 enum { CP_SCHEDULE_FOLLOW_UPS = 4 };
 
 /* A further round for the nodes of the `slow` pairs only. Even rounds repeat those pairs, which

@@ -1,7 +1,7 @@
 check_LIBRARIES += tests/diagnose/libsimulate.a
 tests_diagnose_libsimulate_a_CPPFLAGS = $(TOOLS_CPPFLAGS)
 tests_diagnose_libsimulate_a_SOURCES = \
-	tests/diagnose/simulate.c tests/diagnose/simulate.h bench/pairs/schedule.c
+	tests/diagnose/simulate.c tests/diagnose/simulate.h bench/pairs/schedule.c bench/pairs/tour.c
 
 UNIT_TESTS += tests/diagnose/test_schedule
 tests_diagnose_test_schedule_CPPFLAGS = $(UNIT_CPPFLAGS)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/diagnose/diagnose.h"
+#include "bench/pairs/tour.h"
 #include "core/random.h"
 
 enum { MESSAGE_BYTES = 1 << 20 };
@@ -14,7 +15,7 @@ typedef struct {
     CpRandom random;
     CpRun *run;
     GStrv names;
-    GArray *slow; /* of CpNodePair */
+    CpTour *tour;
 } Cluster;
 
 static double normal(CpRandom *random)
@@ -23,8 +24,7 @@ static double normal(CpRandom *random)
     return radius * cos(2 * G_PI * cp_random_unit(random));
 }
 
-/* Returns whether any rail looked slow. */
-static gboolean transfer(Cluster *cluster, int from, int to)
+static void transfer(Cluster *cluster, int from, int to)
 {
     const CpSimulation *simulation = cluster->simulation;
     CpMeasurement row = cp_measurement_empty();
@@ -32,27 +32,13 @@ static gboolean transfer(Cluster *cluster, int from, int to)
     row.peer = cluster->names[to];
     row.method = "bandwidth";
     row.size_bytes = MESSAGE_BYTES;
-    gboolean slow = FALSE;
     for (int rail = 0; rail < simulation->rails; rail++) {
         double share = simulation->share ? simulation->share(simulation, from, to, rail) : 1;
         share *= 1 + simulation->noise * normal(&cluster->random);
         row.group = (char[]){(char)('0' + rail), '\0'};
         row.time_us = HEALTHY_US / share;
         cp_rows_add(cluster->run->rows, &row);
-        slow |= share < CP_SCHEDULE_SLOW_SHARE;
-    }
-    return slow;
-}
-
-static void play(Cluster *cluster, const int *partners, gboolean notes_slow)
-{
-    for (int a = 0; a < cluster->simulation->nodes; a++) {
-        CpNodePair pair = {a, partners[a]};
-        if (pair.b < a)
-            continue;
-        gboolean slow = transfer(cluster, pair.a, pair.b);
-        if ((transfer(cluster, pair.b, pair.a) || slow) && notes_slow)
-            g_array_append_val(cluster->slow, pair);
+        cp_tour_note(cluster->tour, from, row.time_us);
     }
 }
 
@@ -62,19 +48,15 @@ CpResults *cp_simulate(const CpSimulation *simulation)
     g_auto(GStrv) names = g_new0(char *, nodes + 1);
     for (int node = 0; node < nodes; node++)
         names[node] = g_strdup_printf("n%d", node);
-    g_autoptr(GArray) slow = g_array_new(FALSE, FALSE, sizeof(CpNodePair));
     g_autofree int *partners = g_new(int, nodes);
-    Cluster cluster = {simulation, {simulation->seed}, cp_run_new(), names, slow};
+    Cluster cluster = {
+        simulation, {simulation->seed}, cp_run_new(), names, cp_tour_new(simulation->mode, nodes)};
 
-    for (int round = 0; round < cp_schedule_rounds(simulation->mode, nodes); round++) {
-        cp_schedule_round(simulation->mode, nodes, round, partners);
-        play(&cluster, partners, TRUE);
-    }
-    for (int round = 0; round < CP_SCHEDULE_FOLLOW_UPS; round++) {
-        cp_schedule_follow_up(nodes, (CpNodePair *)(void *)slow->data, (int)slow->len, round,
-                              partners);
-        play(&cluster, partners, FALSE);
-    }
+    while (cp_tour_next(cluster.tour, partners))
+        for (int node = 0; node < nodes; node++)
+            if (partners[node] != CP_IDLE)
+                transfer(&cluster, node, partners[node]);
+    cp_tour_free(cluster.tour);
     cluster.run->benchmark = g_strdup("pairs");
     cluster.run->status = CP_STATUS_OK;
     CpResults *results = cp_results_new();
