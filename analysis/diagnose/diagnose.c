@@ -36,7 +36,8 @@ void cp_diagnose_nodes(const CpResults *results, CpFindings *findings)
     cp_evidence_conclude(evidence, findings);
 }
 
-char *cp_diagnose_exclusions(const CpFindings *findings)
+/* The host list that avoids every suspect, or NULL if there is none. */
+static char *list_exclusions(const CpFindings *findings)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) hosts = g_ptr_array_new();
@@ -53,4 +54,31 @@ char *cp_diagnose_exclusions(const CpFindings *findings)
         }
     }
     return hosts->len ? cp_evidence_hostlist(hosts) : NULL;
+}
+
+static gboolean is_inconclusive(const CpFindings *findings)
+{
+    for (guint i = 0; i < findings->len; i++)
+        if (strcmp(((CpFinding *)findings->pdata[i])->kind, "inconclusive") == 0)
+            return TRUE;
+    return FALSE;
+}
+
+void cp_diagnose_sum_up(CpOutcome *outcome)
+{
+    g_autofree char *hosts = list_exclusions(outcome->findings);
+    cp_json_set_text(outcome->details, "exclude", hosts);
+    if (hosts) {
+        /* The line is for pasting into a shell, and the names come from a file. */
+        gboolean plain =
+            hosts[strspn(hosts, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".,-_[]")] == 0;
+        g_autofree char *word = plain ? g_strdup(hosts) : g_shell_quote(hosts);
+        outcome->summary = g_strconcat("--exclude=", word, NULL);
+    } else if (!cp_outcome_passed(outcome)) {
+        outcome->summary = g_strdup("There is a fault, but leaving out nodes would not avoid it.");
+    } else {
+        outcome->summary = g_strdup(is_inconclusive(outcome->findings)
+                                        ? "No suspect, but the evidence is not conclusive."
+                                        : "No suspect.");
+    }
 }

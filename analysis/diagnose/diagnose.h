@@ -1,6 +1,6 @@
 /* Which node, GPU, rail or link is at fault: see docs/diagnose.md. */
 #pragma once
-#include "analysis/finding.h"
+#include "analysis/outcome.h"
 #include "results/set.h"
 
 #define CP_DIAGNOSE_TOLERANCE_PERCENT 10.0
@@ -13,5 +13,5 @@ void cp_diagnose(const CpResults *results, double tolerance_percent, CpFindings 
 /* The part of that which needs no measurements: nodes that differ, and counters that moved. */
 void cp_diagnose_nodes(const CpResults *results, CpFindings *findings);
 
-/* The host list that avoids every suspect, or NULL if there is none. The caller frees it. */
-char *cp_diagnose_exclusions(const CpFindings *findings);
+/* Gives an outcome with such findings its summary: the --exclude option, if there are suspects. */
+void cp_diagnose_sum_up(CpOutcome *outcome);

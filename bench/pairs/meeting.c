@@ -10,7 +10,7 @@
 enum { PING_BYTES = 8, TAG_AGREE = 2 };
 
 /* The sampler's points. The lower rank sends in the even ones. */
-enum { LATENCY = 0, BANDWIDTH = 2, POINTS = 4 };
+enum { LATENCY = 0, BANDWIDTH = 2 };
 
 typedef struct {
     const CpMeeting *meeting;
@@ -147,12 +147,12 @@ bool cp_meeting_hold(const CpMeeting *meeting, int partner, CpMeetingRows *rows,
 {
     Pair pair = {meeting, partner};
     CpSamplerOps ops = {.run = run, .agree = agree, .context = &pair};
-    CpSamples *samples = cp_sampler_run(meeting->sampling, &ops, POINTS, error);
+    CpSamples *samples = cp_sampler_run(meeting->sampling, &ops, CP_MEETING_POINTS, error);
     if (!samples)
         return false;
     bool described = describe(&pair, samples, LATENCY, &rows->latency) &&
                      describe(&pair, samples, BANDWIDTH, &rows->bandwidth);
-    cp_samples_free(samples, POINTS);
+    cp_samples_free(samples, CP_MEETING_POINTS);
     return described ? count_wrong(&pair, &rows->bandwidth.wrong, error)
                      : cp_error_set(error, "out of memory for samples");
 }

@@ -3,7 +3,10 @@
 #include "bench/ranks/comm.h"
 #include "bench/sampler.h"
 
-enum { CP_MEETING_WINDOW = 4 }; /* messages in flight */
+enum {
+    CP_MEETING_WINDOW = 4, /* messages in flight */
+    CP_MEETING_POINTS = 4, /* each has the sampling's budget */
+};
 
 typedef struct {
     CpComm *comm;

@@ -3,8 +3,11 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "bench/pairs/tour.h"
+
+enum { NAP_US = 300 };
 
 /* What a process tells the leader after a round. */
 typedef struct {
@@ -15,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const CpLaunch *launch;
-    int round;
+    int round, turns;
     int *partners;
     /* The leader's. */
     CpTour *tour;
@@ -91,11 +94,57 @@ static void name_nodes(Rounds *rounds)
     free(nodes);
 }
 
+/* Ranks that share cores would measure the scheduler, so a machine's meetings then take turns. */
+static int count_turns(const CpLaunch *launch)
+{
+    if (!launch->cores.shared)
+        return 1;
+    int rails = launch->session.local_processes, crowd;
+    PMPI_Comm_size(launch->session.machine, &crowd);
+    PMPI_Allreduce(MPI_IN_PLACE, &crowd, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    return rails * (crowd >= 2 * rails ? crowd / rails / 2 : 1);
+}
+
+static int own_turn(const Rounds *rounds)
+{
+    const CpSession *session = &rounds->launch->session;
+    int partner = rounds->partners[session->node], earlier_pairs = 0;
+    for (int node = 0; node < session->node && node < partner; node++)
+        earlier_pairs += rounds->partners[node] > node;
+    return (earlier_pairs * session->local_processes + session->local_process) % rounds->turns;
+}
+
+/* A barrier that leaves the cores to those who are still measuring. */
+static void sleep_until_all_arrive(void)
+{
+    MPI_Request request;
+    PMPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int done = 0; !done; usleep(done ? 0 : NAP_US))
+        PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
+}
+
+static void play_turn(const Rounds *rounds, const CpMeeting *meeting, int turn, Report *own)
+{
+    int partner = rounds->partners[own->node];
+    bool meets = partner != CP_IDLE && turn == own_turn(rounds);
+    CpError error;
+    cp_watchdog_step(CP_MEETING_POINTS * meeting->sampling->budget_s,
+                     "round %d, between %s and %s on rail %s,", rounds->round,
+                     rounds->host_of_node[own->node],
+                     meets ? rounds->host_of_node[partner] : "nobody", own->rail);
+    if (meets && !cp_meeting_hold(meeting, partner, &own->rows, &error))
+        cp_launch_abort(rounds->launch, &error);
+    cp_watchdog_step(0, "the end of round %d", rounds->round);
+    if (rounds->turns > 1)
+        sleep_until_all_arrive();
+}
+
 int64_t cp_rounds_run(CpLaunch *launch, CpPairsMode mode, const CpMeeting *meeting,
                       const char *device)
 {
     const CpSession *session = &launch->session;
     Rounds rounds = {launch, .partners = cp_session_allocate((size_t)session->nodes, sizeof(int))};
+    rounds.turns = count_turns(launch);
     name_nodes(&rounds);
     if (launch->leader)
         prepare_leader(&rounds, mode);
@@ -104,15 +153,8 @@ int64_t cp_rounds_run(CpLaunch *launch, CpPairsMode mode, const CpMeeting *meeti
     snprintf(own.device, sizeof own.device, "%s", device);
 
     while (plan(&rounds)) {
-        int partner = rounds.partners[own.node];
-        CpError error;
-        cp_watchdog_step(2 * CP_MEETING_WINDOW * meeting->sampling->budget_s,
-                         "round %d, between %s and %s on rail %s,", rounds.round,
-                         rounds.host_of_node[own.node],
-                         partner == CP_IDLE ? "nobody" : rounds.host_of_node[partner], own.rail);
-        if (partner != CP_IDLE && !cp_meeting_hold(meeting, partner, &own.rows, &error))
-            cp_launch_abort(launch, &error);
-        cp_watchdog_step(0, "the end of round %d", rounds.round);
+        for (int turn = 0; turn < rounds.turns; turn++)
+            play_turn(&rounds, meeting, turn, &own);
         PMPI_Gather(&own, sizeof own, MPI_BYTE, rounds.reports, sizeof own, MPI_BYTE, 0,
                     MPI_COMM_WORLD);
         if (launch->leader)

@@ -87,17 +87,17 @@ START_TEST(one_nic_is_named_with_its_rail_and_slowdown)
     CpSimulation simulation = {
         .nodes = 64, .rails = 4, .noise = 0.01, .share = n5_a_fifth_slow_on_rail_2};
     g_autoptr(CpResults) results = cp_simulate(&simulation);
-    g_autoptr(GPtrArray) findings = cp_findings_new();
-    cp_diagnose(results, 10, findings);
+    g_autoptr(CpOutcome) outcome = cp_outcome_new("");
+    cp_diagnose(results, 10, outcome->findings);
 
-    const CpFinding *finding = findings->pdata[0];
+    const CpFinding *finding = outcome->findings->pdata[0];
     ck_assert_str_eq(finding->subject, "n5");
     json_auto_t *rails = json_pack("[s]", "2");
     ck_assert(json_equal(json_object_get(finding->facts, "rails"), rails));
     ck_assert_double_eq_tol(json_real_value(json_object_get(finding->facts, "slower_percent")), 20,
                             1.5);
-    g_autofree char *exclusions = cp_diagnose_exclusions(findings);
-    ck_assert_str_eq(exclusions, "n5");
+    cp_diagnose_sum_up(outcome);
+    ck_assert_str_eq(outcome->summary, "--exclude=n5");
 }
 END_TEST
 

@@ -1,0 +1,52 @@
+#include "config.h"
+
+#include "analysis/diagnose/diagnose.h"
+#include "cli/command.h"
+#include "cli/inputs.h"
+#include "cli/outcome.h"
+
+static const char details[] =
+    "It reads the results of the testset 'diagnose', of commsperf-pairs, of any test that ran in\n"
+    "three or more places, and traces. It ends with the option that keeps a job off the suspects.\n"
+    "\n"
+    "Example:\n"
+    "  commsperf run --system CLUSTER_1 --testset diagnose --nodes 64\n"
+    "  commsperf diagnose RESULT.tar.gz -o diagnosis.html\n"
+    "\n"
+    "Exit status: 1 for a suspect or a failed run, 2 for bad usage or unreadable input, else 0.";
+
+int cp_cli_diagnose(int argc, char **argv)
+{
+    double tolerance_percent = CP_DIAGNOSE_TOLERANCE_PERCENT;
+    const CpFlag flags[] = {
+        {"tolerance", 0, "PERCENT", "how much slower than its peers a part may be (default: 10)",
+         .real = &tolerance_percent, .max = 90},
+        {0},
+    };
+    g_autoptr(CpInputs) inputs = cp_inputs_new();
+    g_auto(CpOutcomeOutput) output = {0};
+    const CpUsage usage = {
+        .program = "commsperf diagnose",
+        .operands = "INPUT...",
+        .summary =
+            "Say which node, GPU, rail, link or rank is slow or broken, and on what evidence.",
+        .details = details,
+        .tables = {flags, cp_outcome_output_flags(&output, TRUE), cp_inputs_flags(inputs)},
+    };
+    int status;
+    char **operands = cp_cli_parse(&usage, argc, argv, &status);
+    if (!operands)
+        return status;
+    if (!cp_outcome_output_check(&output))
+        return CP_EXIT_USAGE;
+
+    g_autoptr(CpResults) results = cp_results_new();
+    CpSink sink = cp_results_sink(results);
+    status = cp_inputs_read(inputs, operands, &sink);
+    if (status != CP_EXIT_OK)
+        return status;
+    g_autoptr(CpOutcome) outcome = cp_outcome_new("Diagnosis");
+    cp_diagnose(results, tolerance_percent, outcome->findings);
+    cp_diagnose_sum_up(outcome);
+    return cp_outcome_output_show(&output, outcome, NULL, NULL);
+}
