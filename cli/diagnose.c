@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/outcome.h"
+#include "report/results/report.h"
 
 static const char details[] =
     "It reads the results of the testset 'diagnose', of commsperf-pairs, of any test that ran in\n"
@@ -14,6 +15,11 @@ static const char details[] =
     "  commsperf diagnose RESULT.tar.gz -o diagnosis.html\n"
     "\n"
     "Exit status: 1 for a suspect or a failed run, 2 for bad usage or unreadable input, else 0.";
+
+static void add_charts(CpDocument *document, gconstpointer results)
+{
+    cp_report_add_charts(document, &(CpReportRequest){.results = results});
+}
 
 int cp_cli_diagnose(int argc, char **argv)
 {
@@ -48,5 +54,5 @@ int cp_cli_diagnose(int argc, char **argv)
     g_autoptr(CpOutcome) outcome = cp_outcome_new("Diagnosis");
     cp_diagnose(results, tolerance_percent, outcome->findings);
     cp_diagnose_sum_up(outcome);
-    return cp_outcome_output_show(&output, outcome, NULL, NULL);
+    return cp_outcome_output_show(&output, outcome, add_charts, results);
 }

@@ -18,3 +18,11 @@ tests_diagnose_test_nodes_LDADD = tests/diagnose/libsimulate.a $(TOOL_UNIT_LINK)
 TEST_HELPERS += tests/diagnose/rates
 tests_diagnose_rates_CPPFLAGS = $(TOOLS_CPPFLAGS)
 tests_diagnose_rates_LDADD = tests/diagnose/libsimulate.a $(TOOL_LINK)
+
+UNIT_TESTS += tests/diagnose/test_rails
+tests_diagnose_test_rails_SOURCES = tests/diagnose/test_rails.c bench/pairs/rails.c
+tests_diagnose_test_rails_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_diagnose_test_rails_LDADD = bench/libmeasure.a bench/cuda/libgpu.a $(CUDA_LIBS) $(TOOL_UNIT_LINK)
+EXTRA_DIST += tests/diagnose/sysfs
+
+COMMAND_TESTS += tests/diagnose/pairs.bats
