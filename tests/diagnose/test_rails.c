@@ -58,5 +58,6 @@ START_TEST(the_list_must_fit_the_ranks)
 }
 END_TEST
 
-CP_TEST_SUITE(mpi_gets_the_active_port_with_its_number, nccl_chooses_by_its_gpu_and_cannot_go_around,
+CP_TEST_SUITE("rails", mpi_gets_the_active_port_with_its_number,
+              nccl_chooses_by_its_gpu_and_cannot_go_around,
               a_named_nic_is_exact_for_nccl_and_leaves_mpi_alone, the_list_must_fit_the_ranks)
