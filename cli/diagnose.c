@@ -1,9 +1,11 @@
 #include "config.h"
 
 #include "analysis/diagnose/diagnose.h"
+#include "analysis/trace/review.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/outcome.h"
+#include "cli/recordings.h"
 #include "report/results/report.h"
 
 static const char details[] =
@@ -15,11 +17,6 @@ static const char details[] =
     "  commsperf diagnose RESULT.tar.gz -o diagnosis.html\n"
     "\n"
     "Exit status: 1 for a suspect or a failed run, 2 for bad usage or unreadable input, else 0.";
-
-static void add_charts(CpDocument *document, gconstpointer results)
-{
-    cp_report_add_charts(document, &(CpReportRequest){.results = results});
-}
 
 int cp_cli_diagnose(int argc, char **argv)
 {
@@ -46,13 +43,21 @@ int cp_cli_diagnose(int argc, char **argv)
     if (!cp_outcome_output_check(&output))
         return CP_EXIT_USAGE;
 
+    g_autoptr(GPtrArray) recordings = cp_cli_recordings_new();
     g_autoptr(CpResults) results = cp_results_new();
     CpSink sink = cp_results_sink(results);
-    status = cp_inputs_read(inputs, operands, &sink);
+    status = cp_cli_take_recordings(operands, recordings);
+    gboolean has_results = operands[0] || cp_inputs_have_typed(inputs) || recordings->len == 0;
+    if (status == CP_EXIT_OK && has_results)
+        status = cp_inputs_read(inputs, operands, &sink);
     if (status != CP_EXIT_OK)
         return status;
     g_autoptr(CpOutcome) outcome = cp_outcome_new("Diagnosis");
-    cp_diagnose(results, tolerance_percent, outcome->findings);
+    if (has_results)
+        cp_diagnose(results, tolerance_percent, outcome->findings);
+    for (guint i = 0; i < recordings->len; i++)
+        cp_trace_diagnose(recordings->pdata[i], outcome->findings);
     cp_diagnose_sum_up(outcome);
-    return cp_outcome_output_show(&output, outcome, add_charts, results);
+    return cp_outcome_output_show(&output, outcome, cp_outcome_chart_results,
+                                  &(CpReportRequest){.results = results});
 }

@@ -8,11 +8,9 @@ bin_commsperf_SOURCES = \
 	cli/command.c cli/command.h \
 	cli/compare.c \
 	cli/convert.c \
-<<<<<<< HEAD
-	cli/gen.c \
-=======
 	cli/diagnose.c \
->>>>>>> 124d570 (diagnose: add the command)
+	cli/doctor.c \
+	cli/gen.c \
 	cli/inputs.c cli/inputs.h \
 	cli/job_flags.c cli/job_flags.h \
 	cli/like.c cli/like.h \

@@ -8,7 +8,6 @@
 #include "core/suggest.h"
 
 #pragma weak cp_cli_upload
-#pragma weak cp_cli_doctor
 
 typedef struct {
     const char *name;

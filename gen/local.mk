@@ -38,6 +38,7 @@ nobase_dist_shipped_DATA += \
 	testsets/acceptance.yaml \
 	testsets/algorithms.yaml \
 	testsets/default.yaml \
+	testsets/diagnose.yaml \
 	testsets/memory.yaml \
 	testsets/parity.yaml \
 	testsets/quick.yaml \

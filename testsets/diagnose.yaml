@@ -10,3 +10,4 @@ test:
     sweep_args: {"-b": "${COMMSPERF_MAX_BYTES}", "-e": "${COMMSPERF_MAX_BYTES}"}
   - name: memory
     benchmark: memcpy
+    sweep_args: {"-b": "${COMMSPERF_MAX_BYTES}", "-e": "${COMMSPERF_MAX_BYTES}"}

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/diagnose/evidence.h"
+#include "analysis/runs.h"
 #include "core/hostlist.h"
 
 void cp_diagnose(const CpResults *results, double tolerance_percent, CpFindings *findings)
@@ -16,7 +17,7 @@ void cp_diagnose(const CpResults *results, double tolerance_percent, CpFindings 
         CpRun *run = results->runs->pdata[i];
         if (g_strcmp0(run->benchmark, "pairs") == 0)
             compared |= cp_evidence_from_pairs(evidence, run, tolerance);
-        else if (run->status == CP_STATUS_OK)
+        else if (cp_run_verdict(run) == CP_STATUS_OK)
             g_ptr_array_add(others, run);
     }
     compared |= cp_evidence_from_peers(evidence, others, tolerance);

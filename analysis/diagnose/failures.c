@@ -1,6 +1,7 @@
 /* Evidence from runs that hung, died or gave wrong values. */
 #include "config.h"
 #include "analysis/diagnose/evidence.h"
+#include "analysis/runs.h"
 #include "core/hostlist.h"
 
 static const char *title_of(const CpRun *run)
@@ -13,12 +14,15 @@ static gboolean is_on_one_host(const CpRun *run)
     return run->hosts && !strpbrk(run->hosts, ",[");
 }
 
-/* A test that fails everywhere says more of the test than of any node. */
+/* A test that fails everywhere says more of the test than of any node, and a log that is cut short
+ * more of the job. */
 static const char *guilty_hosts(const CpRun *run, GHashTable *passed)
 {
     const char *absent = cp_fields_get(run->fields, "info.absent_hosts");
     if (absent)
         return absent;
+    if (run->status == CP_STATUS_TRUNCATED || (!run->name && !run->benchmark))
+        return NULL;
     gboolean alone =
         g_strcmp0(run->benchmark, "preflight") == 0 || g_hash_table_contains(passed, title_of(run));
     return alone && is_on_one_host(run) ? run->hosts : NULL;
@@ -38,8 +42,8 @@ static void report_stuck_pair(CpEvidence *evidence, char *const *hosts, const ch
 
 static void report(CpEvidence *evidence, const CpRun *run, GHashTable *passed)
 {
-    g_autofree char *ending =
-        g_strconcat(cp_status_name(run->status), run->detail ? ": " : NULL, run->detail, NULL);
+    g_autofree char *ending = g_strconcat(cp_status_name(cp_run_verdict(run)),
+                                          run->detail ? ": " : NULL, run->detail, NULL);
     const char *guilty = guilty_hosts(run, passed);
     char **hosts = guilty ? cp_hostlist_expand(guilty, NULL) : NULL;
     if (hosts && g_strv_length(hosts) == 2 && g_strcmp0(run->benchmark, "pairs") == 0)
@@ -59,10 +63,10 @@ void cp_evidence_from_failures(CpEvidence *evidence, const GPtrArray *runs)
     g_autoptr(GHashTable) passed = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < runs->len; i++) {
         const CpRun *run = runs->pdata[i];
-        if (run->status == CP_STATUS_OK && is_on_one_host(run))
+        if (cp_run_verdict(run) == CP_STATUS_OK && is_on_one_host(run))
             g_hash_table_add(passed, (gpointer)title_of(run));
     }
     for (guint i = 0; i < runs->len; i++)
-        if (cp_status_is_failure(((const CpRun *)runs->pdata[i])->status))
+        if (cp_status_is_failure(cp_run_verdict(runs->pdata[i])))
             report(evidence, runs->pdata[i], passed);
 }
