@@ -14,6 +14,9 @@
 #include "bench/copy/gpu.h"
 #endif
 
+/* One lap leaves an outer cache, which fills from the inner ones, still settling. */
+enum { WARMING_LAPS = 16 };
+
 typedef struct Chaser Chaser;
 struct Chaser {
     CpMeasurement labels;
@@ -59,10 +62,12 @@ static bool measure_size(const CpCopyRun *run, Chaser *chaser, CpMeasurement *ro
 {
     chaser->chain = (CpChain){chaser->region.start, row->size_bytes / CP_CHAIN_LINK_BYTES};
     chaser->steps = chaser->wrong_ends = 0;
-    bool cached = row->size_bytes < cp_copy_bytes_beyond_cache(chaser->caches.total_bytes);
-    int64_t ignored_ns;
+    int64_t all_caches = chaser->caches.total_bytes, ignored_ns;
+    int64_t laps = row->size_bytes <= all_caches
+                       ? WARMING_LAPS
+                       : row->size_bytes < cp_copy_bytes_beyond_cache(all_caches);
     if (!chaser->write(chaser, error) ||
-        (cached && !run_batch(chaser, 0, chaser->chain.links, true, &ignored_ns, error)))
+        !run_batch(chaser, 0, laps * chaser->chain.links, true, &ignored_ns, error))
         return false;
 
     CpSampling sampling = cp_copy_sampling(run, chaser->region.kind->on_gpu);

@@ -19,7 +19,7 @@ typedef struct {
     bool rotating;
     int64_t offset; /* shared by the points, so each copy takes the bytes longest unused */
     CpMeasurement *rows;
-    Point *points; /* the rows that are not skipped */
+    Point *points; /* the rows that are being sampled */
     size_t row_count, point_count;
 } Pass;
 
@@ -181,7 +181,7 @@ static bool verify(Pass *pass, size_t index, CpError *error)
     return ok;
 }
 
-static void add_point(Pass *pass, int64_t size, CpMethod method)
+static void add_row(Pass *pass, int64_t size, CpMethod method)
 {
     const CpRoute *route = pass->route;
     CpMeasurement *row = &pass->rows[pass->row_count++];
@@ -190,19 +190,26 @@ static void add_point(Pass *pass, int64_t size, CpMethod method)
     row->method = cp_method_names[method];
     row->residence = pass->rotating ? "memory" : "cache";
     row->skipped = route->obstacle[method] || size > usable_bytes(route);
-    if (row->skipped) {
+    if (row->skipped)
         row->note = route->obstacle[method] ? route->obstacle[method] : "does not fit in memory";
-        return;
-    }
-    if (pass->rotating &&
-        route->from[0].bytes < cp_copy_bytes_beyond_cache(route->all_caches_bytes))
+    else if (pass->rotating &&
+             route->from[0].bytes < cp_copy_bytes_beyond_cache(route->all_caches_bytes))
         row->residence = "mixed";
-    pass->points[pass->point_count++] = (Point){method, row};
 }
 
-static bool sample(Pass *pass, CpError *error)
+static void choose_points(Pass *pass, unsigned methods)
+{
+    pass->point_count = 0;
+    for (CpMeasurement *row = pass->rows; row < pass->rows + pass->row_count; row++)
+        for (int method = 0; method < CP_METHODS; method++)
+            if (methods & 1U << method && row->method == cp_method_names[method] && !row->skipped)
+                pass->points[pass->point_count++] = (Point){method, row};
+}
+
+static bool sample(Pass *pass, unsigned methods, CpError *error)
 {
     CpRoute *route = pass->route;
+    choose_points(pass, methods);
     CpSampling sampling =
         cp_copy_sampling(pass->run, route->from[0].kind->on_gpu || route->to[0].kind->on_gpu);
     CpSamplerOps ops = {.run = run_batch, .first_sample = record_first_sample, .context = pass};
@@ -236,14 +243,16 @@ static bool run_pass(CpCopyRun *run, CpRoute *route, const CpSweep *sweep, CpRes
         for (int method = 0; method < CP_METHODS; method++)
             if (sweep->methods & 1U << method &&
                 is_wanted(route, sweep, residence, sweep->sizes[i]))
-                add_point(&pass, sweep->sizes[i], method);
+                add_row(&pass, sweep->sizes[i], method);
 
     /* Asked for alone, a residence that no size can have must not end as an empty success. */
     if (ok && pass.row_count == 0 && sweep->residences == 1U << residence) {
-        add_point(&pass, sweep->sizes[0], __builtin_ctz(sweep->methods));
+        add_row(&pass, sweep->sizes[0], __builtin_ctz(sweep->methods));
         pass.rows[0].note = "does not stay in a cache";
     }
-    ok = ok && sample(&pass, error);
+    /* In the cache the methods go one by one, since streaming stores drive the data out. */
+    for (int turn = 0; ok && turn < (pass.rotating ? 1 : CP_METHODS); turn++)
+        ok = sample(&pass, pass.rotating ? ~0U : 1U << turn, error);
     if (ok)
         cp_copy_record(run, pass.rows, pass.row_count);
     if (ok && route->title[0] && pass.row_count > 0)

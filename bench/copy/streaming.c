@@ -5,16 +5,24 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { LINE_BYTES = 64 };
+enum { LINE_BYTES = 64, TURN_BYTES = 128, LONG_BYTES = 64 << 10 };
 
 #if defined __x86_64__
 #include <immintrin.h>
 
+/* A long copy takes its two halves in turn: one core fetches more from two streams than from one.
+ */
 #define DEFINE_LINE_COPY(name, instructions, Vector, load, store)                                  \
     __attribute__((target(instructions))) static void name(char *to, const char *from,             \
                                                            size_t bytes)                           \
     {                                                                                              \
-        _Pragma("GCC unroll 4") for (size_t i = 0; i < bytes; i += sizeof(Vector))                 \
+        size_t half = bytes < LONG_BYTES ? 0 : bytes / 2 / TURN_BYTES * TURN_BYTES;                \
+        for (size_t turn = 0; turn < half; turn += TURN_BYTES)                                     \
+            for (size_t side = 0; side < 2; side++)                                                \
+                for (size_t i = 0; i < TURN_BYTES; i += sizeof(Vector))                            \
+                    store((void *)(to + side * half + turn + i),                                   \
+                          load((const void *)(from + side * half + turn + i)));                    \
+        for (size_t i = 2 * half; i < bytes; i += sizeof(Vector))                                  \
             store((void *)(to + i), load((const void *)(from + i)));                               \
     }
 DEFINE_LINE_COPY(copy_avx512, "avx512f", __m512i, _mm512_loadu_si512, _mm512_stream_si512)

@@ -65,6 +65,24 @@ START_TEST(a_streaming_copy_is_exact_at_every_alignment)
 }
 END_TEST
 
+START_TEST(a_long_streaming_copy_leaves_no_gap_between_its_halves)
+{
+    CpRegion from = {.kind = &cp_host_memory}, to = from;
+    ck_assert(cp_region_allocate(&from, 1 << 18, NULL) && cp_region_allocate(&to, 1 << 18, NULL));
+    ck_assert(cp_region_fill(&from, NULL));
+    int64_t wrong = 0;
+    for (int64_t bytes = 65000; bytes < 200000; bytes += 3331) {
+        ck_assert(cp_region_spoil(&to, 0, bytes, NULL));
+        cp_streaming_copy(to.start, from.start, bytes);
+        cp_streaming_finish();
+        ck_assert(cp_region_check(&to, 0, bytes, &wrong, NULL));
+    }
+    ck_assert_int_eq(wrong, 0);
+    cp_region_release(&from);
+    cp_region_release(&to);
+}
+END_TEST
+
 START_TEST(a_chain_is_one_cycle_through_every_line_with_no_steady_stride)
 {
     static const int64_t lengths[] = {8, 9, 100, 1024, 5000};
@@ -119,5 +137,6 @@ END_TEST
 
 CP_TEST_SUITE("memory", the_check_counts_each_byte_too_few_or_too_many,
               a_streaming_copy_is_exact_at_every_alignment,
+              a_long_streaming_copy_leaves_no_gap_between_its_halves,
               a_chain_is_one_cycle_through_every_line_with_no_steady_stride,
               a_walk_rotates_and_wraps_before_the_end, each_member_of_a_team_has_a_cpu_of_its_own)
