@@ -18,7 +18,7 @@ const char *cp_verdict_name(CpVerdict verdict);
 #define CP_RISK 0.025
 
 /* The launches of each side that the docs recommend. */
-#define CP_RECOMMENDED_LAUNCHES 10
+#define CP_RECOMMENDED_LAUNCHES 15
 
 typedef struct {
     double tolerance_percent; /* a smaller change is none */

@@ -6,16 +6,13 @@
 #include "analysis/student.h"
 #include "core/stats.h"
 
-/* Fewer values cannot spare any. */
-enum { FEWEST_TO_TRIM = 7 };
-
 /* Values this far above all lower ones belong to another state of the machine. */
 #define LEAST_GAP 0.15
 
-/* The mean without a fifth of the values at each end, and its error as Yuen gives it. */
+/* The mean without a tenth of the values at each end, and its error as Yuen gives it. */
 static CpShift trimmed_mean(const double *sorted, size_t count, double least_noise)
 {
-    size_t cut = count < FEWEST_TO_TRIM ? 0 : count / 5;
+    size_t cut = count / 10;
     double kept = (double)(count - 2 * cut);
     double estimate = cp_stats_mean(sorted + cut, count - 2 * cut);
     if (count < 2)
@@ -79,8 +76,17 @@ CpShift cp_shift_between(double *base, size_t base_count, double *new, size_t ne
 
 CpShift cp_shift_of_differences(double *differences, size_t count, double least_noise)
 {
-    cp_stats_sort(differences, count);
-    return trimmed_mean(differences, count, M_SQRT2 * least_noise);
+    /* A pair that straddles a change of the machine's state is far off, on either side. */
+    double median = cp_stats_median(differences, count);
+    double quartiles = cp_stats_sorted_quantile(differences, count, 0.75) -
+                       cp_stats_sorted_quantile(differences, count, 0.25);
+    double reach = count < 5 ? INFINITY : fmax(LEAST_GAP, 3 * quartiles);
+    size_t first = 0, end = count;
+    while (differences[first] < median - reach)
+        first++;
+    while (differences[end - 1] > median + reach)
+        end--;
+    return trimmed_mean(differences + first, end - first, M_SQRT2 * least_noise);
 }
 
 double cp_shift_chance(const CpShift *shift, double truth)

@@ -100,6 +100,7 @@ int cp_cli_compare(int argc, char **argv)
     if (status != CP_EXIT_OK)
         return status;
     options.strict = strict;
+    options.lists_sizes = cp_outcome_output_has_json(&output);
     options.allow_missing = allow_missing;
     g_autoptr(CpOutcome) outcome = cp_compare(base, new, &options);
     return cp_outcome_output_show(&output, outcome, cp_outcome_chart_results,

@@ -64,6 +64,19 @@ gboolean cp_outcome_output_check(const CpOutcomeOutput *output)
     return TRUE;
 }
 
+static Printer printer_for_stdout(const CpOutcomeOutput *output)
+{
+    return output->json ? cp_outcome_print_json : formats[output->format].print;
+}
+
+gboolean cp_outcome_output_has_json(const CpOutcomeOutput *output)
+{
+    gboolean found = printer_for_stdout(output) == cp_outcome_print_json;
+    for (int i = 0; i < output->files.count; i++)
+        found |= printer_for(output->files.items[i]) == cp_outcome_print_json;
+    return found;
+}
+
 static gboolean write_text(const CpOutcome *outcome, const char *path, GError **error)
 {
     g_autoptr(CpOutfile) file = cp_outfile_open(path, error);
@@ -81,7 +94,7 @@ void cp_outcome_chart_results(CpDocument *document, gconstpointer request)
 int cp_outcome_output_show(const CpOutcomeOutput *output, const CpOutcome *outcome,
                            CpOutcomeCharts add_charts, gconstpointer data)
 {
-    (output->json ? cp_outcome_print_json : formats[output->format].print)(outcome, stdout);
+    printer_for_stdout(output)(outcome, stdout);
     fflush(stdout);
 
     int status = cp_outcome_passed(outcome) ? CP_EXIT_OK : CP_EXIT_FAILURE;

@@ -20,6 +20,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CpOutcomeOutput, cp_outcome_output_clear)
 /* FALSE, with the cause printed, if a file's name gives no format. Call it before the work. */
 gboolean cp_outcome_output_check(const CpOutcomeOutput *output);
 
+gboolean cp_outcome_output_has_json(const CpOutcomeOutput *output);
+
 /* Adds a command's charts to its report. */
 typedef void (*CpOutcomeCharts)(CpDocument *document, gconstpointer data);
 

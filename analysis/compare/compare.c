@@ -86,6 +86,10 @@ static void advise(const CpVerdicts *verdicts, guint compared, const CpCompareOp
     if (compared == 0)
         cp_findings_add(findings, CP_SEVERITY_FAILURE, "nothing_compared", "all",
                         "BASE and NEW have no test and size in common that passed in both.");
+    if (verdicts->may_be_drift)
+        cp_findings_add(findings, CP_SEVERITY_NOTE, "not_in_turns", "all",
+                        "BASE and NEW are not known to have run in turns, so anything else that "
+                        "changed in between, such as other jobs' traffic, may be the cause.");
     if (verdicts->sizes[CP_VERDICT_UNSURE] == 0)
         return;
     CpFinding *advice = cp_findings_add(
@@ -140,10 +144,12 @@ CpOutcome *cp_compare(const CpResults *base, const CpResults *new, const CpCompa
     g_autoptr(GPtrArray) base_runs = cp_runs_ok(base->runs), new_runs = cp_runs_ok(new->runs);
     g_autoptr(GPtrArray) pairs = cp_match(base_runs, new_runs);
     CpVerdicts verdicts = cp_verdicts_start(outcome);
+    verdicts.list = options->lists_sizes ? json_array() : NULL;
     judge_pairs(pairs, options, &verdicts);
     cp_outcome_add_table(outcome, verdicts.table);
     conclude(&verdicts, options);
-    json_object_set_new(outcome->details, "tests", verdicts.list);
+    if (verdicts.list)
+        json_object_set_new(outcome->details, "tests", verdicts.list);
     return outcome;
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     double tolerance_percent;
     gboolean strict;        /* too little data is a failure */
     gboolean allow_missing; /* what only BASE has is no failure */
+    gboolean lists_sizes;   /* the details hold every size of every test */
 } CpCompareOptions;
 
 #define CP_COMPARE_DEFAULTS ((CpCompareOptions){.tolerance_percent = CP_TOLERANCE_PERCENT})

@@ -20,7 +20,7 @@ CpVerdicts cp_verdicts_start(CpOutcome *outcome)
     CpTable *table =
         cp_table_new("Change in time, from BASE to NEW", "verdict", "test", "sizes", "change",
                      "95% interval", "at", "BASE", "NEW", "unit", "launches", NULL);
-    return (CpVerdicts){.outcome = outcome, .table = table, .list = json_array()};
+    return (CpVerdicts){.outcome = outcome, .table = table};
 }
 
 static gint64 size_at(const CpChange *change, guint index)
@@ -143,6 +143,8 @@ static void count_sizes(CpVerdicts *verdicts, const CpChange *change)
     gsize doubts = 0;
     for (guint i = 0; i < change->count; i++) {
         verdicts->sizes[change->verdicts[i]]++;
+        verdicts->may_be_drift |=
+            change->verdicts[i] == CP_VERDICT_SLOWER && !cp_launches_alternated(change->launches);
         if (change->verdicts[i] != CP_VERDICT_UNSURE)
             continue;
         needs[doubts++] = cp_change_launches_needed(change, i);
@@ -184,7 +186,8 @@ void cp_verdicts_add(CpVerdicts *verdicts, const CpPair *pair, const CpChange *t
     }
     count_sizes(verdicts, times);
     report_slow_launches(pair, times, verdicts->outcome->findings);
-
+    if (!verdicts->list)
+        return;
     json_t *item = json_object();
     cp_json_set_text(item, "test", pair->title);
     cp_json_set_labels(item, pair->new->labels);

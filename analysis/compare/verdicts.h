@@ -6,11 +6,12 @@
 
 typedef struct {
     CpOutcome *outcome;
-    CpTable *table; /* the caller hands these two to the outcome */
-    json_t *list;
+    CpTable *table; /* the caller hands it to the outcome */
+    json_t *list;   /* of every test's sizes, if the caller sets it to an array */
     guint sizes[CP_VERDICT_COUNT];
     guint launches_needed;
-    double worst_doubt; /* the greatest shift among the sizes with too little data */
+    gboolean may_be_drift; /* a slowdown comes from sides that did not take turns */
+    double worst_doubt;    /* the greatest shift among the sizes with too little data */
 } CpVerdicts;
 
 CpVerdicts cp_verdicts_start(CpOutcome *outcome);

@@ -24,9 +24,10 @@ static json_t *arguments_of(const CpCase *tuned, const CpLabels *common)
     json_t *arguments = json_object();
     if (cp_case_size(tuned, 0) == 0) /* a barrier */
         return arguments;
-    cp_json_set_integer(arguments, "-b", cp_case_size(tuned, 0));
-    cp_json_set_integer(arguments, "-e", cp_case_size(tuned, tuned->sizes->len - 1));
-    cp_json_set_integer(arguments, "-f", 2);
+    g_autoptr(GString) sizes = g_string_new(NULL);
+    for (guint i = 0; i < tuned->sizes->len; i++)
+        g_string_append_printf(sizes, "%s%" G_GINT64_FORMAT, i ? "," : "", cp_case_size(tuned, i));
+    cp_json_set_text(arguments, "--sizes", sizes->str);
     for (gsize i = 0; i < G_N_ELEMENTS(carried); i++)
         cp_json_set_text(arguments, carried[i][1], cp_labels_get(common, carried[i][0]));
     return arguments;
@@ -87,8 +88,9 @@ CpOutcome *cp_trial_judge(const CpResults *results, double tolerance_percent)
 {
     g_autoptr(CpResults) plain = cp_results_new(), tuned = cp_results_new();
     cp_compare_split(results, "param.variant", "tuned", plain, tuned);
-    CpOutcome *outcome =
-        cp_compare(plain, tuned, &(CpCompareOptions){.tolerance_percent = tolerance_percent});
+    CpOutcome *outcome = cp_compare(
+        plain, tuned,
+        &(CpCompareOptions){.tolerance_percent = tolerance_percent, .lists_sizes = TRUE});
     outcome->title = "commsperf tune --verify: default (BASE) against tuned (NEW)";
     if (json_integer_value(json_object_get(json_object_get(outcome->details, "sizes"), "faster")) ==
         0)

@@ -101,6 +101,7 @@ START_TEST(one_launch_on_gpus_shows_a_gross_slowdown_but_not_a_hiccup)
     g_autoptr(CpOutcome) gross =
         compare(OF("backend=nccl", 1), OF("backend=nccl", 1, .from = 256 * KIB, .factor = 1.4));
     assert_verdict(gross, "slower");
+    ck_assert_ptr_nonnull(cp_test_finding(gross, "not_in_turns"));
     g_autoptr(CpOutcome) hiccup =
         compare(OF("backend=nccl", 1), OF("backend=nccl", 1, .from = KIB, .to = KIB, .factor = 2));
     assert_verdict(hiccup, "not enough data");
@@ -136,7 +137,7 @@ END_TEST
 START_TEST(a_slow_spell_neither_hides_a_regression_nor_passes_unsaid)
 {
     add(CP_BASE, OF("", 4, .factor = 1.6));
-    g_autoptr(CpOutcome) hidden = compare(OF("", 6), OF("", .factor = 1.12));
+    g_autoptr(CpOutcome) hidden = compare(OF("", 6), OF("", 10, .factor = 1.12));
     assert_verdict(hidden, "slower");
 
     add(CP_NEW, OF("", 4, .factor = 1.6));
@@ -145,7 +146,7 @@ START_TEST(a_slow_spell_neither_hides_a_regression_nor_passes_unsaid)
     ck_assert_ptr_nonnull(strstr(cp_test_finding(at_times, "slow_launches")->message, "40%"));
 
     add(CP_BASE, OF("", 6, .factor = 1.6));
-    g_autoptr(CpOutcome) lasting = compare(OF("", 4), OF("", .factor = 1.6));
+    g_autoptr(CpOutcome) lasting = compare(OF("", 4), OF("", 10, .factor = 1.6));
     ck_assert(cp_outcome_passed(lasting));
 }
 END_TEST
@@ -160,6 +161,7 @@ START_TEST(launches_in_turns_cancel_drift)
     }
     g_autoptr(CpOutcome) outcome = compare_with(NULL);
     ck_assert_ptr_nonnull(strstr(outcome->summary, "18 slower"));
+    ck_assert_ptr_null(cp_test_finding(outcome, "not_in_turns"));
 }
 END_TEST
 
