@@ -11,6 +11,7 @@
 #include "parsers/formats.h"
 #include "results/cells.h"
 #include "results/identity.h"
+#include "store/history.h"
 
 enum { MOST_WORKERS = 64, FLAG_ROOM = 10 };
 
@@ -39,7 +40,10 @@ typedef struct {
     Work *work;
     const CpSink *sink;
     gboolean ready;
-    CpBatch *batch;
+    CpBatch *batch; /* of a path; a database has the next three */
+    CpUrl *url;
+    CpBacklog *history;
+    GError *error;
 } Item;
 
 CpInputs *cp_inputs_new(void)
@@ -111,14 +115,23 @@ static void add_item(GArray *items, GHashTable *known, const char *operand)
     Item item = {.input = {.name = operand, .path = S_ISREG(file.st_mode) ? operand : NULL},
                  .operand = operand,
                  .number = items->len};
-    if (g_hash_table_add(known, identity))
-        g_array_append_val(items, item);
+    if (!g_hash_table_add(known, identity))
+        return;
+    if (cp_history_recognise(operand)) {
+        item.url = cp_history_locate(operand, &item.error);
+        item.input = (CpInput){.name = item.url ? item.url->shown : "a database"};
+        item.history = cp_backlog_new();
+    }
+    g_array_append_val(items, item);
 }
 
 static void clear_item(gpointer data)
 {
     Item *item = data;
     g_clear_pointer(&item->batch, cp_batch_free);
+    g_clear_pointer(&item->url, cp_url_free);
+    g_clear_pointer(&item->history, cp_backlog_free);
+    g_clear_error(&item->error);
 }
 
 /* NULL, with the cause printed, for bad usage. */
@@ -144,8 +157,15 @@ static GArray *list_items(const CpInputs *inputs, char *const *operands)
 static void load(gpointer data, G_GNUC_UNUSED gpointer unused)
 {
     Item *item = data;
-    item->batch = cp_batch_read(item->operand);
-    item->input.whole = cp_batch_is_whole(item->batch);
+    if (item->history) {
+        static GMutex one_at_a_time; /* the client libraries set themselves up on first use */
+        g_mutex_lock(&one_at_a_time);
+        item->input.whole = item->url && cp_history_read(item->url, item->history, &item->error);
+        g_mutex_unlock(&one_at_a_time);
+    } else {
+        item->batch = cp_batch_read(item->operand);
+        item->input.whole = cp_batch_is_whole(item->batch);
+    }
     g_mutex_lock(&item->work->lock);
     item->ready = TRUE;
     g_cond_signal(&item->work->progress);
@@ -164,8 +184,10 @@ static void await(Item *item, guint total)
     g_mutex_unlock(&work->lock);
     if (shown)
         fputs("\r\033[K", stderr);
-    const GPtrArray *messages = cp_batch_messages(item->batch);
-    for (guint i = 0; i < messages->len; i++)
+    if (item->error)
+        cp_cli_say("%s", item->error->message);
+    const GPtrArray *messages = item->batch ? cp_batch_messages(item->batch) : NULL;
+    for (guint i = 0; messages && i < messages->len; i++)
         cp_cli_say("%s", (const char *)messages->pdata[i]);
 }
 
@@ -232,7 +254,17 @@ gboolean cp_input_feed(CpInput *input, const CpSink *sink, GError **error)
     Item *item = (Item *)input;
     item->sink = sink;
     CpSink admission = {admit_run, sink->node ? admit_node : NULL, item};
-    return cp_batch_feed(item->batch, &admission, error);
+    if (item->batch)
+        return cp_batch_feed(item->batch, &admission, error);
+    return !input->whole || cp_backlog_replay(item->history, &admission, error);
+}
+
+gboolean cp_input_feed_alone(CpInput *input, const CpSink *sink, GError **error)
+{
+    Item alone = *(Item *)input;
+    g_autoptr(CpSeen) seen = cp_seen_new();
+    alone.work = &(Work){.seen = seen, .assumed = alone.work->assumed};
+    return cp_input_feed(&alone.input, sink, error);
 }
 
 int cp_inputs_visit(CpInputs *inputs, char *const *operands, CpInputVisitor *visit, gpointer data)

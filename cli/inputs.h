@@ -36,3 +36,6 @@ typedef gboolean CpInputVisitor(CpInput *input, gpointer data, GError **error);
 /* As cp_inputs_read. The visitor calls cp_input_feed, once, for an input that it wants. */
 int cp_inputs_visit(CpInputs *inputs, char *const *operands, CpInputVisitor *visit, gpointer data);
 gboolean cp_input_feed(CpInput *input, const CpSink *sink, GError **error);
+
+/* All of its runs, also those that an earlier input had. May be called beside cp_input_feed. */
+gboolean cp_input_feed_alone(CpInput *input, const CpSink *sink, GError **error);

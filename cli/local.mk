@@ -26,4 +26,5 @@ bin_commsperf_SOURCES = \
 	cli/submit.c cli/submit.h \
 	cli/summary.c cli/summary.h \
 	cli/trace.c \
-	cli/tune.c
+	cli/tune.c \
+	cli/upload.c

@@ -7,7 +7,6 @@
 #include "core/install.h"
 #include "core/suggest.h"
 
-#pragma weak cp_cli_upload
 
 typedef struct {
     const char *name;

@@ -1,7 +1,11 @@
 #include "config.h"
 #include "parsers/reading.h"
 
-enum { MOST_MESSAGES = 1000 };
+enum { MOST_MESSAGES = 10, MOST_RANGES = 100 };
+
+typedef struct {
+    guint64 first, last;
+} Range;
 
 static void name_source(const CpReading *reading, CpRun *run)
 {
@@ -38,13 +42,25 @@ CpRun *cp_reading_part(CpReading *reading, CpDigest key, gboolean *fresh)
     return reading->part;
 }
 
+static void list_line(CpReading *reading, guint64 line)
+{
+    if (!reading->more_lines)
+        reading->more_lines = g_array_new(FALSE, FALSE, sizeof(Range));
+    GArray *ranges = reading->more_lines;
+    Range *last = ranges->len ? &g_array_index(ranges, Range, ranges->len - 1) : NULL;
+    if (last && (line <= last->last + 1 || ranges->len == MOST_RANGES))
+        last->last = MAX(last->last, line);
+    else
+        g_array_append_vals(ranges, &(Range){line, line}, 1);
+}
+
 G_GNUC_PRINTF(3, 0)
 static void say(CpReading *reading, guint64 line, const char *format, va_list arguments)
 {
     if (!reading->messages)
         reading->messages = g_ptr_array_new_with_free_func(g_free);
     if (line && reading->messages->len >= MOST_MESSAGES) {
-        reading->unsaid++;
+        list_line(reading, line);
         return;
     }
     GString *message = g_string_new(reading->path);
@@ -83,8 +99,15 @@ void cp_reading_mark_incomplete(CpRun *run)
 void cp_reading_finish(CpReading *reading)
 {
     store_part(reading);
-    if (reading->unsaid)
-        cp_reading_note(reading, 0, "%" G_GUINT64_FORMAT " later lines have faults too",
-                        reading->unsaid);
-    reading->unsaid = 0;
+    g_autoptr(GArray) ranges = g_steal_pointer(&reading->more_lines);
+    if (!ranges)
+        return;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < ranges->len; i++) {
+        const Range *range = &g_array_index(ranges, Range, i);
+        g_string_append_printf(list, "%s%" G_GUINT64_FORMAT, i ? ", " : "", range->first);
+        if (range->last > range->first)
+            g_string_append_printf(list, "-%" G_GUINT64_FORMAT, range->last);
+    }
+    cp_reading_note(reading, 0, "more such faults are in lines %s", list->str);
 }

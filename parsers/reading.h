@@ -9,7 +9,7 @@ typedef struct {
     gboolean unreadable;
 
     /* Private. */
-    guint64 unsaid;
+    GArray *more_lines; /* with faults, past the first few */
     CpRun *part;
     CpDigest part_key;
 } CpReading;
