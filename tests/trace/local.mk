@@ -27,11 +27,18 @@ tests_trace_mpi_program_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 tests_trace_mpi_program_LDADD = $(MPI_LIBS)
 endif
 
+if HAVE_NCCL
+TEST_HELPERS += tests/trace/nccl_pair
+tests_trace_nccl_pair_CPPFLAGS = $(AM_CPPFLAGS) $(NCCL_CFLAGS) $(CUDA_CFLAGS)
+tests_trace_nccl_pair_LDADD = $(NCCL_LIBS) $(CUDA_LIBS)
+endif
+
+EXTRA_DIST += tests/fixtures/format-1/recording
 EXTRA_DIST += tests/trace/layouts.c tests/trace/samples tests/trace/trace.bash
 COMMAND_TESTS += tests/trace/mpi.bats tests/trace/nccl.bats
 
 if BUILD_TOOLS
-COMMAND_TESTS += tests/trace/commands.bats
+COMMAND_TESTS += tests/trace/commands.bats tests/trace/format-1.bats
 UNIT_TESTS += tests/trace/test_analysis
 tests_trace_test_analysis_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_trace_test_analysis_LDADD = $(TOOL_UNIT_LINK)
