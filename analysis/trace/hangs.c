@@ -56,9 +56,9 @@ static char *describe_call(const CpTraceEvent *call)
 /* The sizes of MPI's v and w forms differ from rank to rank. */
 static gboolean calls_agree(const CpTraceEvent *a, const CpTraceEvent *b)
 {
-    gboolean sizes_vary = g_str_has_suffix(a->name, "v") || g_str_has_suffix(a->name, "w");
-    return a->name == b->name && a->root == b->root &&
-           (sizes_vary || a->size_bytes == b->size_bytes);
+    gboolean any_size = g_str_has_suffix(a->name, "v") || g_str_has_suffix(a->name, "w") ||
+                        MIN(a->size_bytes, b->size_bytes) == CP_NO_INTEGER;
+    return a->name == b->name && a->root == b->root && (any_size || a->size_bytes == b->size_bytes);
 }
 
 /* Some collectives let a rank leave early: a broadcast's root, for one. */

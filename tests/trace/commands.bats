@@ -12,7 +12,7 @@ records() {
 
 @test "trace prints the figures, and convert gives them as records" {
     run -0 commsperf trace -o 'a é%p' -- nccl_host --ranks 4 --channels 1 --mix --calls 12 --count 250000 --gpu-ns 100000
-    grep -E '^ +allreduce \(RING/SIMPLE\) +4 +977 KiB +float +2 +0.200 +100.0 +100.0 +15.00 +15.00$' <<<"${output/976.6/977}"
+    grep -E '^ +allreduce \(RING/SIMPLE\) +4 +976.6 KiB +float +2 +0.200 +100.0 +100.0 +15.00 +15.00$' <<<"$output"
     records 'a é%p' '[.benchmark, .tool, .ranks, .size_bytes, .time_us, .algbw_gb_s, .busbw_gb_s, .status]' | gives \
         '["allgather","commsperf-trace",4,4000000,100,40,30,"ok"]' \
         '["allreduce","commsperf-trace",4,1000000,100,10,15,"ok"]' \
@@ -98,8 +98,7 @@ records() {
 
 @test "a damaged line is named, a killed job is truncated, and a newer format is refused" {
     commsperf trace -q -o out -- nccl_host
-    sed -i '5s/"name"/name/; /"type":"end"/d' out/*.nccl.jsonl
-    sed -i '5s/"type"/type/' out/*.nccl.jsonl
+    sed -i '5s/"type"/type/; /"type":"end"/d' out/*.nccl.jsonl
     run commsperf convert out -o out.jsonl
     [[ $output == *".nccl.jsonl:5: passed over a damaged line (1 in this file)"* ]]
     jq -r .status out.jsonl | gives truncated
@@ -121,7 +120,7 @@ records() {
     printf '%s\n' tool,benchmark,backend,nodes,ranks,size_bytes,time_us,status \
         nccl-tests,allgather,nccl,2,2,2000000,50,ok nccl-tests,allreduce,nccl,2,4,4000000,50,ok >results.csv
     commsperf replay "$SAMPLES/inspector" results.csv | grep ' 2 ' | tr -s ' ' |
-        gives ' allgather 2 1.9 MiB 100.0 50.00 10.00 10.00 20.00 50.00'
+        gives ' allgather 2 1.907 MiB 100.0 50.00 10.00 10.00 20.00 50.00'
     sed -i /allgather/d results.csv
     run -1 commsperf replay "$SAMPLES/inspector" results.csv
 }

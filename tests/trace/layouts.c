@@ -1,9 +1,8 @@
-/* Compiles only if our declarations of NCCL's profiler interface have the published layouts. With
- * NCCL_HEADER naming the profiler.h of NCCL's example plugin, it holds them against that too. */
+/* Compiles only if our declarations of NCCL's profiler interface have the published layouts.
+ * tests/trace/nccl.bats can also hold them against the headers of NCCL's example plugin. */
 #include "trace/nccl/interface.h"
 
-#ifdef NCCL_HEADER
-#include NCCL_HEADER
+#ifdef WITH_NCCL_HEADERS
 #define WITH_NCCL(condition) (condition)
 #else
 #define WITH_NCCL(condition) true

@@ -15,7 +15,7 @@ start_rank() {
 }
 
 teardown() {
-    ((${#pids[@]} == 0)) || kill -KILL "${pids[@]}" 2>/dev/null || true
+    ((${#pids[@]} == 0)) || { kill "${pids[@]}"; wait "${pids[@]}"; } 2>/dev/null || true
 }
 
 @test "the interface's structs have the published layouts" {
@@ -24,8 +24,9 @@ teardown() {
 
 @test "the interface's structs match NCCL's headers" {
     [[ -n ${NCCL_SOURCE-} ]] || skip "NCCL_SOURCE names no checkout of NCCL 2.29 or later"
-    cc -fsyntax-only -I "$SOURCE" "$SOURCE/tests/trace/layouts.c" \
-        -DNCCL_HEADER="\"$NCCL_SOURCE/plugins/profiler/example/nccl/profiler.h\""
+    headers=$NCCL_SOURCE/plugins/profiler/example/nccl
+    cc -fsyntax-only -Wfatal-errors -I "$SOURCE" "$SOURCE/tests/trace/layouts.c" -DWITH_NCCL_HEADERS \
+        -include "$headers/err.h" -include "$headers/profiler.h"
 }
 
 @test "the plugin exports the six versions and nothing else" {
@@ -37,7 +38,7 @@ teardown() {
         FOLDER=$version host --interface "$version" --ranks 4 --rank 1 --mix --calls 7 --count 10 --network
         whole=160 share=null
         ((version >= 4)) || whole=null share=40
-        jq -sc 'sort_by(.type, .seq)[] | select(.start_ns) | [.type, .comm, .rank, .name, .seq, .size_bytes, .block_bytes, .dtype,
+        jq -sc 'sort_by(.type, .seq)[] | select(.timing) | [.type, .comm, .rank, .name, .seq, .size_bytes, .block_bytes, .dtype,
             .algorithm, .protocol, .root, .peer]' "$version"/* | gives \
             '["collective","00000000c0ffee00",1,"allreduce",0,40,null,"float","RING","SIMPLE",null,null]' \
             '["collective","00000000c0ffee00",1,"allgather",0,'$whole,$share',"float","RING","SIMPLE",null,null]' \
@@ -120,7 +121,7 @@ teardown() {
     NCCL_PROFILER_SMALL_MSG_THRESHOLD=64K NCCL_PROFILER_P2P_SAMPLE_RATE=0,5 \
         run -0 host --rank 0 --mix --calls 6 --count 10
     [ "$output" = "commsperf: ignoring NCCL_PROFILER_P2P_SAMPLE_RATE='0,5'; expected a fraction from 0 to 1" ]
-    jq -r 'select(.start_ns).name' out/* | gives allreduce
+    jq -r 'select(.timing).name' out/* | gives allreduce
     FOLDER=off NCCL_TELEMETRY_MODE=0 host
     [ ! -e off ]
 }
@@ -172,7 +173,7 @@ teardown() {
     start_rank 1 --last running
     start_rank 2 --last absent
     eventually eval 'findings_of out | gives "stuck never-entered" "rank 2 never-entered"'
-    kill -KILL "${pids[2]}"
+    kill "${pids[2]}"
     eventually eval 'findings_of out | gives "stuck stopped-writing" "rank 2 stopped-writing"'
 }
 
