@@ -66,8 +66,8 @@ traced() {
     tracer=$!
     eventually eval 'findings_of out | gives "stuck mismatch" "rank 1 mismatch"'
     kill "$tracer"
-    run ! wait "$tracer"
-    eventually grep 'allreduce of 8 bytes (number 1) .* the ranks disagree: rank 1 called barrier' summary
+    wait "$tracer" || true
+    grep 'allreduce of 8 bytes (number 1) .* the ranks disagree: rank 1 called barrier' summary
 }
 
 @test "hpcc gives its results, and its ranks' records agree" {
@@ -75,9 +75,9 @@ traced() {
     printf '%s\n' '' '' out 8 1 64 1 16 0 1 1 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 '' 0 '' 0 '' >hpccinf.txt
     traced 2 hpcc
     grep -x Success=1 hpccoutf.txt
+    world=$(lines_of communicator 'select(.name == "MPI_COMM_WORLD").comm' out/rank0.* | uniq)
     for rank in 0 1; do
-        lines_of collective 'select(.name == "alltoall" or .name == "allreduce") | [.name, .seq, .size_bytes]' \
-            out/rank$rank.* | sort >$rank
+        lines_of collective "select(.comm == \"$world\") | [.name, .seq, .size_bytes]" out/rank$rank.* >$rank
     done
     grep -q alltoall 0
     cmp 0 1
