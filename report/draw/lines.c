@@ -5,6 +5,8 @@
 
 enum { PLOT_HEIGHT = 300, MAX_MARKED_POINTS = 70, MAX_LABELLED_PEAKS = 10, MAX_LABELS = 16 };
 
+enum { CROWD = 2 * CP_PALETTE_COLOURS, TURNS = 4 };
+
 typedef struct {
     CpCanvas *canvas;
     CpRuler x, y;
@@ -126,8 +128,9 @@ static void draw_band(const Plot *plot, const CpCurve *curve, const GArray *poin
     cairo_fill(plot->canvas->cr);
 }
 
-static void draw_curve(const Plot *plot, const CpCurve *curve, const GArray *points)
+static void draw_curve(const Plot *plot, const CpChart *chart, guint index, const GArray *points)
 {
+    const CpCurve *curve = chart->curves->pdata[index];
     cp_canvas_colour(plot->canvas, curve->rgb, 1);
     if (is_joined(curve)) {
         for (guint i = 0; i < points->len; i++)
@@ -136,7 +139,10 @@ static void draw_curve(const Plot *plot, const CpCurve *curve, const GArray *poi
     }
     if (is_joined(curve) && points->len > MAX_MARKED_POINTS)
         return;
-    for (guint i = 0; i < points->len; i++)
+    /* In a crowd, curves take turns to show their markers. */
+    guint step =
+        chart->curves->len > CROWD && is_joined(curve) && points->len > 2 * TURNS ? TURNS : 1;
+    for (guint i = index % step; i < points->len; i += step)
         trace_marker(plot->canvas->cr, curve->marker,
                      cp_plot_x(&plot->x, plot->area, cp_point_at(points, i)->x),
                      cp_plot_y(&plot->y, plot->area, cp_point_at(points, i)->y));
@@ -254,7 +260,7 @@ static void draw(CpCanvas *canvas, const CpChart *chart, CpBox box)
         cp_plot_reference(canvas, (CpBox){plot.area.left, y, plot.area.right, y});
     }
     for (guint i = 0; i < chart->curves->len; i++)
-        draw_curve(&plot, chart->curves->pdata[i], reduced->pdata[i]);
+        draw_curve(&plot, chart, i, reduced->pdata[i]);
     draw_labels(&plot, chart);
 }
 

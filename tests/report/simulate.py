@@ -107,11 +107,13 @@ def hosts(count: int) -> Iterator[Row]:
 
 
 def many_sweeps(rows: int) -> Iterator[Row]:
-    """25 settings at each scale, twice: 3200 rows make a chart of each figure and placement."""
-    for nodes in range(1, 1 + max(1, round(rows / 3200))):
-        for setting, _ in itertools.product(range(25), range(2)):
-            run = new_run("allreduce", nodes, **{"env.NCCL_ALGO": f"variant{setting}"})
-            yield from sweep(run, 10 + setting, 150 + 10 * setting, spread=0.03)
+    """2000 rows at each scale: 25 settings, twice, at 40 sizes."""
+    sizes = [round(1024 * 2 ** (0.6 * step)) for step in range(40)]
+    for nodes, setting, _ in itertools.product(range(1, 1 + rows // 2000), range(25), range(2)):
+        run = new_run("allreduce", nodes, **{"env.NCCL_ALGO": f"variant{setting}"})
+        for size in sizes:
+            share = noise.uniform(0.97, 1.03)
+            yield measure(run, size, (10 + setting) / share, (150 + 10 * setting) * share)
 
 
 def main() -> None:
