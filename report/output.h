@@ -17,7 +17,7 @@ typedef struct {
     const char *name; /* "pdf": the ending, or a prefix as in "pdf:-" */
     gboolean (*write)(const CpDocument *document, const CpOutputOptions *options, FILE *out,
                       GError **error);
-    gboolean is_picture; /* shows the charts and the failures only */
+    gboolean is_picture; /* shows the charts, failures and warnings only */
 } CpOutputFormat;
 
 /* The format of `target`, which is PATH or FORMAT:PATH; *path points into it.

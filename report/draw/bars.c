@@ -18,7 +18,7 @@ static void draw(CpCanvas *canvas, const CpChart *chart, CpBox box)
 {
     CpRuler values;
     cp_ruler_fit_y(&values, chart);
-    double name_width = cp_plot_widest_name(canvas, chart->rows, (box.right - box.left) * 0.4);
+    double name_width = cp_plot_widest_name(canvas, chart->rows, (box.right - box.left) * 0.55);
     CpBox area = {box.left + name_width + 8, box.top + MARGIN, box.right - 44,
                   box.bottom - CP_PLOT_AXIS_HEIGHT};
     cp_plot_bottom_axis(canvas, &chart->y, &values, area);

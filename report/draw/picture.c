@@ -7,11 +7,11 @@
 #include "report/draw/figure.h"
 #include "report/draw/flow.h"
 
-enum { CHART_WIDTH = 720, MARGIN = 20, EXTRA_HEIGHT = 50, PIXELS_PER_UNIT = 2, MAX_FAILURES = 5 };
+enum { CHART_WIDTH = 720, MARGIN = 20, EXTRA_HEIGHT = 50, PIXELS_PER_UNIT = 2, MAX_PROBLEMS = 5 };
 
 typedef struct {
     const CpDocument *document;
-    GPtrArray *charts, *failures;
+    GPtrArray *charts, *problems;
     guint columns;
     CpFlow flow;
 } Sheet;
@@ -22,19 +22,19 @@ static gboolean shows_verdict(const Sheet *sheet)
            (sheet->document->severity != CP_SEVERITY_NOTE || sheet->charts->len == 0);
 }
 
-static GPtrArray *first_failures(const CpDocument *document)
+static GPtrArray *first_problems(const CpDocument *document)
 {
-    GPtrArray *failures = g_ptr_array_new();
+    GPtrArray *problems = g_ptr_array_new();
     for (guint s = 0; s < document->sections->len; s++) {
         const CpSection *section = document->sections->pdata[s];
         for (guint b = 0; b < section->blocks->len; b++) {
             const CpFindings *findings = cp_section_block(section, b)->findings;
-            for (guint i = 0; findings && i < findings->len && failures->len < MAX_FAILURES; i++)
-                if (((const CpFinding *)findings->pdata[i])->severity == CP_SEVERITY_FAILURE)
-                    g_ptr_array_add(failures, findings->pdata[i]);
+            for (guint i = 0; findings && i < findings->len && problems->len < MAX_PROBLEMS; i++)
+                if (((const CpFinding *)findings->pdata[i])->severity != CP_SEVERITY_NOTE)
+                    g_ptr_array_add(problems, findings->pdata[i]);
         }
     }
-    return failures;
+    return problems;
 }
 
 static double row_height(const Sheet *sheet, guint first)
@@ -53,8 +53,8 @@ static double sheet_height(const Sheet *sheet)
     double height = MARGIN;
     if (shows_verdict(sheet))
         height += cp_flow_verdict_height(&sheet->flow, sheet->document) + MARGIN;
-    for (guint i = 0; i < sheet->failures->len; i++)
-        height += cp_flow_finding_height(&sheet->flow, sheet->failures->pdata[i]);
+    for (guint i = 0; i < sheet->problems->len; i++)
+        height += cp_flow_finding_height(&sheet->flow, sheet->problems->pdata[i]);
     for (guint i = 0; i < sheet->charts->len; i += sheet->columns)
         height += row_height(sheet, i) + MARGIN;
     return ceil(height);
@@ -69,8 +69,8 @@ static void draw_sheet(Sheet *sheet)
     if (shows_verdict(sheet))
         cp_flow_verdict(flow, sheet->document);
     flow->y += gap;
-    for (guint i = 0; i < sheet->failures->len; i++)
-        cp_flow_finding(flow, sheet->failures->pdata[i]);
+    for (guint i = 0; i < sheet->problems->len; i++)
+        cp_flow_finding(flow, sheet->problems->pdata[i]);
     flow->y += gap;
     for (guint first = 0; first < sheet->charts->len; first += sheet->columns) {
         double height = row_height(sheet, first);
@@ -87,9 +87,9 @@ static gboolean draw_picture(const CpDocument *document, gboolean is_png, FILE *
 {
     g_autoptr(CpCanvas) canvas = cp_canvas_new();
     g_autoptr(GPtrArray) charts = cp_document_charts(document);
-    g_autoptr(GPtrArray) failures = first_failures(document);
+    g_autoptr(GPtrArray) problems = first_problems(document);
     g_ptr_array_set_size(charts, (gint)MIN(charts->len, CP_OUTPUT_MAX_PICTURED));
-    Sheet sheet = {document, charts, failures, .columns = charts->len > 2 ? 2 : 1};
+    Sheet sheet = {document, charts, problems, .columns = charts->len > 2 ? 2 : 1};
     double width = MARGIN + sheet.columns * (CHART_WIDTH + MARGIN);
     sheet.flow = (CpFlow){canvas, {MARGIN, MARGIN, width - MARGIN, INFINITY}, .y = MARGIN};
     double height = sheet_height(&sheet);

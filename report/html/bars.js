@@ -2,7 +2,7 @@ const BAR_PITCH = 22;
 
 function drawBars(chart, layers, width) {
     const names = chart.rows.slice(0, chart.maxBars);
-    const left = Math.min(widest(names), width * 0.4) + 12;
+    const left = Math.min(widest(names), width * 0.55) + 12;
     const box = {left, right: width - 56, top: 10, bottom: 10 + BAR_PITCH * names.length};
     const x = placeOn(chart.y, box.left, box.right);
     const middle = row => box.top + (row + 0.5) * BAR_PITCH;

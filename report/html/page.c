@@ -88,6 +88,7 @@ static void write_row(FILE *out, const CpTable *table, guint row)
         else
             fputs("<td>", out);
         write_text(out, cell->text);
+        fputs("</td>", out);
     }
     fputs("</tr>\n", out);
 }

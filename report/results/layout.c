@@ -12,8 +12,19 @@ enum { MIN_CURVES_A_PART = 3, MAX_REFERENCES = 6, MAX_TAGS = 12, MAX_UNSHOWN = 6
 
 /* What people seldom want to compare within one chart, least of all the first. */
 static const char *const natural_splits[] = {
-    "direction",   "backend", "system", "nodes",     "ranks",     "env.NCCL_TESTS_SPLIT_MASK",
-    "info.groups", "dtype",   "op",     "placement", "residence", NULL,
+    "direction",
+    "backend",
+    "system",
+    "info.gpu",
+    "nodes",
+    "ranks",
+    "env.NCCL_TESTS_SPLIT_MASK",
+    "info.groups",
+    "dtype",
+    "op",
+    "placement",
+    "residence",
+    NULL,
 };
 
 typedef struct {
@@ -200,7 +211,7 @@ static void share_out(Layout *layout, const GPtrArray *tracks)
 {
     const char *const *combine = layout->plan->combine;
     gboolean is_full = tracks->len > capacity(layout);
-    gboolean is_crowded = !combine && !layout->plan->as_bars && tracks->len > COMFORTABLE_CURVES;
+    gboolean is_crowded = !combine && tracks->len > COMFORTABLE_CURVES;
     g_autoptr(GPtrArray) varying = cp_series_varying(tracks);
     const char *const *any = (const char *const *)varying->pdata;
     if ((is_full || is_crowded) && split(layout, tracks, natural_splits, varying, combine))

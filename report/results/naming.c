@@ -7,14 +7,14 @@ static gboolean is_always_shown(const char *name, const char *const *wanted)
 {
     return cp_label_is_mark(name) || cp_dimension_of(name) == CP_DIMENSION_OPERATION ||
            g_str_has_prefix(name, "env.") ||
-           g_strv_contains(CP_NAMES("backend", "system", "file"), name) ||
+           g_strv_contains(CP_NAMES("backend", "system", "file", "info.gpu"), name) ||
            (wanted && g_strv_contains(wanted, name));
 }
 
 /* Of the others, a lower rank says more about why two curves differ. */
 static int rank_of(const char *name)
 {
-    if (g_strv_contains(CP_NAMES("tool", "info.gpu", "name"), name))
+    if (g_strv_contains(CP_NAMES("tool", "name"), name))
         return 0;
     if (g_str_has_prefix(name, "param.") || g_str_has_prefix(name, "info.env."))
         return 1;

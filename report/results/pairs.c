@@ -87,8 +87,7 @@ static double value_of(const Map *map, double speed)
 
 static void fill_chart(CpChart *chart, const Map *map)
 {
-    CpMatrix *matrix = map->matrix;
-    cp_matrix_finish(matrix, TOLERANCE);
+    const CpMatrix *matrix = map->matrix;
     g_autofree guint *places = add_hosts(chart, matrix);
     CpHeatCell worst = {.value = INFINITY};
     for (guint host = 0; host < matrix->hosts->len; host++) {
@@ -139,6 +138,19 @@ static char *title_of(const CpBenchmark *benchmark, const CpRun *run, const Map 
     return g_string_free(title, FALSE);
 }
 
+/* Copies between GPUs and their host have a peer too, but make no matrix. */
+static gboolean has_two_way_link(const CpMatrix *matrix)
+{
+    for (guint host = 0; host < matrix->hosts->len; host++) {
+        guint count;
+        const CpLink *links = cp_matrix_links(matrix, host, &count);
+        for (guint i = 0; i < count; i++)
+            if (!isnan(links[i].out) && !isnan(links[i].in))
+                return TRUE;
+    }
+    return FALSE;
+}
+
 static int compare_maps(gconstpointer a, gconstpointer b)
 {
     return ((const Map *)a)->is_latency - ((const Map *)b)->is_latency;
@@ -156,6 +168,9 @@ void cp_view_pairs(CpSection *section, const CpSurvey *survey, const CpBenchmark
 
         for (guint i = 0; i < maps->len; i++) {
             const Map *map = &g_array_index(maps, Map, i);
+            cp_matrix_finish(map->matrix, TOLERANCE);
+            if (!benchmark->is_pairs && !has_two_way_link(map->matrix))
+                continue;
             g_autofree char *title = title_of(benchmark, run, map);
             CpAxis value = map->is_latency ? (CpAxis){"Latency", .unit = "µs"}
                                            : (CpAxis){"Bandwidth", .unit = "GB/s"};
