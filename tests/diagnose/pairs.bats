@@ -27,7 +27,7 @@ throttle() {
 # Usage: pairs SRUN-OPTIONS [FLAG...]: quick, and into pairs.log.
 pairs() {
     # shellcheck disable=SC2086 # several options
-    srun $1 commsperf-pairs --size 256K --budget 1ms "${@:2}" >pairs.log
+    srun --kill-on-bad-exit $1 commsperf-pairs --size 256K --budget 1ms "${@:2}" >pairs.log
 }
 
 # Usage: rows METHOD: "group host peer" for each row of pairs.log, sorted.
