@@ -25,6 +25,8 @@ gpu_check() {
     grep -q '^- gpu: .*Stand-in GPU' out/summary.md
     grep -q '^    # d2d: within gpu0; data in the cache' out/summary.md
     [[ $(grep -c 'compute-sanitizer | passed' out/summary.md) == 4 ]]
+    grep -q '| a Llama-2-70B layer | left out | .*do not fit in memory' out/summary.md
+    grep -q '| device to device, 1 B to 16 GiB | passed | .*do not fit in memory' out/summary.md
     grep -q '^| pytorch | .* | left out | false has no PyTorch' out/summary.md
 }
 
