@@ -19,7 +19,7 @@ gpu_check() {
     mkdir -p tools
     printf '#!/bin/sh\nshift 2\nexec "$@"\n' >tools/compute-sanitizer
     chmod +x tools/compute-sanitizer
-    PATH=$PWD/tools:$PATH PYTHON=false CP_STANDIN_GPU_MIB=1 run -0 --separate-stderr gpu_check
+    PATH=$PWD/tools:$PATH PYTHON=false CP_STANDIN_GPU_MIB=3 run -0 --separate-stderr gpu_check
     [[ $output == "$PWD/out/summary.md" ]]
     grep -q '^# commsperf GPU check: passed' out/summary.md
     grep -q '^- gpu: .*Stand-in GPU' out/summary.md
