@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <locale.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -67,9 +68,9 @@ static void walk_entry(Place place, struct archive *archive, struct archive_entr
         place.unpacked = TRUE;
     } else {
         const char *name = archive_entry_pathname(entry);
-        name = name ? name : archive_entry_pathname_utf8(entry);
-        if (archive_entry_filetype(entry) != AE_IFREG || !name)
+        if (archive_entry_filetype(entry) != AE_IFREG)
             return;
+        name = name ? name : "(a name in another encoding)";
         while (g_str_has_prefix(name, "./"))
             name += strlen("./");
         g_string_append(g_string_truncate(path, strlen(place.path) + 1), name);
@@ -90,6 +91,8 @@ static void walk_entry(Place place, struct archive *archive, struct archive_entr
 
 static void walk_archive(Place place, CpText *text)
 {
+    /* libarchive turns names into the locale's encoding, and loses those that do not fit. */
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
     struct archive *archive = archive_read_new();
     archive_read_support_filter_bzip2(archive);
     archive_read_support_filter_xz(archive);
@@ -110,6 +113,9 @@ static void walk_archive(Place place, CpText *text)
     if (result != ARCHIVE_EOF && !text->error)
         cp_members_fail(place.members, place.path, archive_problem(archive));
     archive_read_free(archive);
+    uselocale(before);
+    if (utf8)
+        freelocale(utf8);
 }
 
 static void walk_converted(Place place, CpText *text, gpointer converter)

@@ -297,6 +297,13 @@ static gboolean is_cut(const CpNcclTable *table, const CpLog *log, char **words,
            !g_str_equal(words[count - 1], "N/A");
 }
 
+/* The rest of such a number would later pass for a whole one. */
+static gboolean is_broken_figure(const CpLog *log, const char *word)
+{
+    g_autofree char *name = g_strndup(word, strcspn(word, ":"));
+    return g_ascii_isdigit(*word) && !cp_roster_has_host(log->roster, name);
+}
+
 void cp_nccl_table_take(CpNcclTable *table, CpLog *log, char *line)
 {
     char *words[MOST_WORDS];
@@ -325,11 +332,12 @@ void cp_nccl_table_take(CpNcclTable *table, CpLog *log, char *line)
     }
 
     int taken = take_words(table, log, words, count);
+    gboolean stopped_in_figure = taken < count && is_broken_figure(log, words[taken]);
     if (is_cut(table, log, words, count, taken))
         drop_row(table, log, "the line is cut short");
     else if (table->filled == table->part_ends[table->halves])
         finish_row(table, log, words + taken, table->interrupted || !whole ? 0 : count - taken);
-    else if (!ends_part(table, table->filled))
+    else if (!ends_part(table, table->filled) || stopped_in_figure)
         drop_row(table, log, "its figures are garbled");
 }
 
