@@ -2,6 +2,7 @@
 // what lies under the pointer. `draw` may return a label for the top of the lane's scale.
 
 const CURVE_COLOURS = ["#0072b2", "#e69f00", "#9aa3af"];
+const LEAST_PEAK = 1e6; // bytes, or bytes a second: a trickle must not look like a flood
 
 const toX = (ticks, width) => (ticks - model.from) / (model.to - model.from) * width;
 const stepAt = ticks => Math.min(model.steps - 1, Math.floor(ticks / TICKS * model.steps));
@@ -83,7 +84,7 @@ const painters = {
         height: () => 34,
         draw(pen, lane, width, height) {
             const curves = lane.curves.map(({values}) => columnsOf(values, width));
-            const peak = lane.unit === "%" ? 100 : Math.max(...curves.map(columns => Math.max(...columns)));
+            const peak = lane.unit === "%" ? 100 : Math.max(LEAST_PEAK, ...curves.map(columns => Math.max(...columns)));
             curves.forEach((columns, i) => {
                 traceOutline(pen, width, height, columns, peak * 1.04);
                 pen.fillStyle = `${CURVE_COLOURS[i]}30`;
@@ -159,7 +160,7 @@ const painters = {
         },
     },
 
-    // Those too narrow to see add up to the height of their pixel.
+    // Those too narrow to see add up to the shade of their pixel.
     spans: {
         height: () => 22,
         draw(pen, lane, width, height, shares) {
@@ -175,7 +176,13 @@ const painters = {
                 if (right - left > 6 && count === 1)
                     wide.push([left, right, model.operations[operation][0]]);
             });
-            drawStack(pen, width, height, layers.map(layer => layer?.map(value => value > 1e-10 ? Math.max(value, 0.12) : 0)), palette, 1.05);
+            for (let x = 0; x < width; x++) {
+                const covers = layers.map(layer => layer?.[x] ?? 0), most = Math.max(...covers);
+                pen.globalAlpha = most && 0.25 + 0.75 * Math.min(1, covers.reduce((sum, cover) => sum + cover));
+                pen.fillStyle = palette[covers.indexOf(most)];
+                pen.fillRect(x, 1, 1, height - 2);
+            }
+            pen.globalAlpha = 1;
             pen.fillStyle = "#fff9";
             for (const [left, right, name] of wide) {
                 pen.fillRect(right - 0.5, 0, 1, height);

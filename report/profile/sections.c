@@ -199,8 +199,11 @@ void cp_report_profile(CpDocument *document, CpProfile *profile, const CpProfile
 {
     g_autoptr(CpProfileSummary) summary =
         cp_profile_summarise(profile, view->rows ? (guint)view->rows : DEFAULT_ROWS);
-    const CpFinding *verdict = summary->findings->pdata[0];
-    cp_document_add_verdict(document, CP_SEVERITY_NOTE, "%s", verdict->message);
+    for (guint i = 0; i < summary->findings->len; i++) {
+        const CpFinding *finding = summary->findings->pdata[i];
+        if (i == 0 || g_str_equal(finding->kind, "exit") || g_str_equal(finding->kind, "truncated"))
+            cp_document_add_verdict(document, finding->severity, "%s", finding->message);
+    }
     g_ptr_array_remove_index(summary->findings, 0);
     CpSection *overview = cp_document_add_section(document, "Recording");
     for (guint i = 0; i < summary->facts->len; i += 2)
@@ -209,7 +212,10 @@ void cp_report_profile(CpDocument *document, CpProfile *profile, const CpProfile
 
     json_auto_t *page = start_page(view, NULL);
     add_timeline(document, profile, summary->iteration, page);
-    add_view(cp_document_add_section(document, "Iteration"), summary->tables[CP_VIEW_ITERATION]);
+    CpSection *iteration = cp_document_add_section(document, "Iteration");
+    add_view(iteration, summary->tables[CP_VIEW_ITERATION]);
+    if (!summary->iteration)
+        cp_section_add_text(iteration, "Nothing was seen to repeat evenly.");
     add_view(cp_document_add_section(document, "CPU"), summary->tables[CP_VIEW_CPU]);
     add_view(cp_document_add_section(document, "GPU"), summary->tables[CP_VIEW_GPU]);
     add_view(cp_document_add_section(document, "Memory and disks"),

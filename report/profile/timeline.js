@@ -118,7 +118,7 @@ class Panel {
         }
         write(pen, lane.name, 78, lane.top + 8, INK, "left", LABEL_WIDTH - 86);
         if (scale)
-            write(pen, scale, LABEL_WIDTH - 6, lane.top + (lane.name.length > 17 ? 22 : 8), MUTED, "right");
+            write(pen, scale, LABEL_WIDTH - 6, lane.top + (!lane.curves?.[1] && pen.measureText(lane.name + scale).width > LABEL_WIDTH - 92 ? 22 : 8), MUTED, "right");
         if (lane.kind === "rows" || !(lane.curves?.length > 1))
             return;
         lane.curves.reduce((x, {label}, i) => {

@@ -20,9 +20,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-STEPS = 100_000_000
+STEPS = 300_000_000
 RATE = "199"
-DENSE_RATE = "25000"
+DENSE_RATE = "50000"
 
 
 def run(*command: str) -> str:
@@ -70,7 +70,10 @@ def perf(pairs: int) -> bool:
     """perf gets the flags that make it fastest: no build-id cache, no BPF side band."""
     program = ["workload", "work", str(STEPS)]
     record = ["perf", "record", "-q", "-B", "-N", "--no-bpf-event", "-g", "-e", "cpu-clock"]
-    report = ["perf", "report", "--stdio", "--no-children", "-g", "none"]
+    if "not sampled" in run("commsperf", "stat", "--json", "true"):
+        record += ["--all-user", "--user-callchains"]
+    record += ["-o", "perf.data"]
+    report = ["perf", "report", "-i", "perf.data", "--stdio", "--no-children", "-g", "none"]
     ours, theirs = [], []
     for _ in range(max(3, pairs // 2)):
         plain = seconds_of(program)
@@ -139,7 +142,7 @@ def main() -> int:
     }
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build")
-    parser.add_argument("--pairs", type=int, default=20)
+    parser.add_argument("--pairs", type=int, default=14)
     parser.add_argument("--keep", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
     options = parser.parse_args()

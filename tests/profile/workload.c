@@ -84,8 +84,9 @@ static void deep(double seconds)
     descents[2] = south;
     descents[3] = west;
     CpRandom random = {1};
-    for (int64_t end_ns = cp_clock_now_ns() + (int64_t)(seconds * 1e9); cp_clock_now_ns() < end_ns;)
-        north(cp_random_next(&random), 16);
+    while ((double)cp_clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < seconds * 1e9)
+        for (int i = 0; i < 1000; i++)
+            north(cp_random_next(&random), 16);
 }
 
 /* A chain of multiplications, whose speed depends on little else. */
