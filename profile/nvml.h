@@ -44,6 +44,6 @@ int nvmlDeviceGetFieldValues(CpNvmlDevice device, int count, CpNvmlField *fields
     X(nvmlErrorString)                                                                             \
     X(nvmlDeviceGetCount_v2)                                                                       \
     X(nvmlDeviceGetHandleByIndex_v2)                                                               \
-    X(nvmlDeviceGetUUID) X(nvmlDeviceGetName) X(nvmlDeviceGetUtilizationRates)                     \
-        X(nvmlDeviceGetMemoryInfo) X(nvmlDeviceGetPowerUsage) X(nvmlDeviceGetClockInfo)            \
-            X(nvmlDeviceGetFieldValues)
+    X(nvmlDeviceGetUUID)                                                                           \
+    X(nvmlDeviceGetName) X(nvmlDeviceGetUtilizationRates) X(nvmlDeviceGetMemoryInfo)               \
+        X(nvmlDeviceGetPowerUsage) X(nvmlDeviceGetClockInfo) X(nvmlDeviceGetFieldValues)

@@ -3,7 +3,7 @@
 
 #include "analysis/profile/amounts.h"
 
-enum { SHORTEST_RUN_NS = 5 * 1000 * 1000, NAME_LETTERS = 60 };
+enum { SHORTEST_RUN_NS = 5 * 1000 * 1000, NAME_LETTERS = 60, FEWEST_NAMING_SAMPLES = 20 };
 static const double mebibyte = 1 << 20;
 
 typedef struct {
@@ -168,13 +168,15 @@ static gboolean judge_cpu(const Evidence *evidence, Verdict *verdict)
 {
     if (evidence->runnable < 0.5)
         return FALSE;
-    double sampled_ns = MAX(cp_activities_sum(evidence->sampled_ns), evidence->cpu_ns / 2);
+    const CpProfileLaunch *launch = evidence->host->launches->pdata[0];
+    double sampled_ns = cp_activities_sum(evidence->sampled_ns) +
+                        (launch->kernel_sampled ? 0 : evidence->system_ns);
     double network = cp_amount_share(evidence->sampled_ns[CP_ACTIVITY_COMMUNICATING], sampled_ns);
     double copies = cp_amount_share(evidence->sampled_ns[CP_ACTIVITY_COPYING], sampled_ns);
     double system = cp_amount_share(evidence->system_ns, evidence->cpu_ns);
     if (network >= 0.5)
         return decide(verdict, "communication",
-                      "Communication-bound: %.0f%% of the samples are in MPI, NCCL or the "
+                      "Communication-bound: %.0f%% of its CPU time went to MPI, NCCL or the "
                       "kernel's network code.",
                       100 * network);
     if (system >= 0.5)
@@ -183,7 +185,7 @@ static gboolean judge_cpu(const Evidence *evidence, Verdict *verdict)
                       100 * system);
     if (copies >= 0.5)
         return decide(verdict, "copies",
-                      "Bound by memory copies: %.0f%% of the samples are in memcpy and its kin.",
+                      "Bound by memory copies: %.0f%% of its CPU time went to memcpy and its kin.",
                       100 * copies);
     g_autofree char *name =
         evidence->top ? g_utf8_substring(evidence->top->name, 0,
@@ -296,7 +298,8 @@ void cp_verdict_add(const CpProfile *profile, CpFindings *findings)
         const CpProfileHost *host = profile->hosts->pdata[i];
         if (host->launches->len == 0)
             continue;
-        const Evidence evidence = gather(profile, host, profile->samples ? ranked->pdata[0] : NULL);
+        const Evidence evidence = gather(
+            profile, host, profile->samples >= FEWEST_NAMING_SAMPLES ? ranked->pdata[0] : NULL);
         merge(verdicts, judge(&evidence), host->name);
     }
     g_array_sort(verdicts, compare_support);

@@ -50,7 +50,19 @@ static double measure_port_errors(const CpProfileHost *host)
     return host->totals[CP_METRIC_IB_ERRORS];
 }
 
+static double measure_gpu_idling(const CpProfileHost *host)
+{
+    double busiest_ns = 0;
+    for (guint i = 0; i < host->gpus->len; i++) {
+        const CpProfileGpu *gpu = host->gpus->pdata[i];
+        busiest_ns = MAX(busiest_ns, cp_activities_sum(gpu->busy_ns));
+    }
+    double duration_ns = cp_profile_host_duration_ns(host);
+    return busiest_ns > 0 && host->launches->len ? 100 - 100 * busiest_ns / duration_ns : 0;
+}
+
 static const Symptom symptoms[] = {
+    {"gpu-idle", measure_gpu_idling, 40, "even the busiest GPU had no work", "% of the time"},
     {"contention", measure_queueing, 20, "the command waited for a core",
      "% of the time; give it more cores, or check its binding"},
     {"neighbours", measure_neighbours, 25, "other programs and the kernel took",

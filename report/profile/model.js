@@ -1,6 +1,6 @@
 // The recording, as report/profile/lanes.h packs it, and the stretch of it that is in view.
 
-const {html, showTipOver} = commsperf;
+const {fold, html, showTipOver} = commsperf;
 const TICKS = 2 ** 32 - 1, SHORTEST_VIEW = 2000, SPAN_FIELDS = 6;
 const ACTIVITIES = [["computing", "#0072b2"], ["system", "#e69f00"], ["copying", "#009e73"], ["communication", "#cc79a7"]];
 const GROUPS = ["CPU", "GPU", "Collectives", "Network", "Disk", "Memory"];

@@ -193,7 +193,9 @@ commsperf.widgets.timeline = (element, data) => {
     element.append(
         html("p", {class: "aside"}, "Drag across a stretch or turn the wheel to zoom, drag with Shift to move, and double-click to see all."),
         html("div", {class: "ruler"}, html("div", {class: "tools"}, ...zoomButtons(), range, legend), axis),
-        html("div", {class: "panels"}, ...panels.map(panel => panel.element), selection));
+        html("div", {class: "panels"}, ...panels.slice(0, OPEN_HOSTS).map(panel => panel.element), selection));
+    if (panels.length > OPEN_HOSTS)
+        selection.before(fold(`${panels.length - OPEN_HOSTS} more hosts`, () => panels.slice(OPEN_HOSTS).map(panel => panel.element)));
 
     const draw = () => {
         model = own;

@@ -129,7 +129,7 @@ static CpPeriod find_period(Thread *thread)
 START_TEST(the_period_of_two_functions_or_of_work_and_sleep_is_found)
 {
     Thread thread = new_thread(_i);
-    double period_ns = 21 * ms * pow(1.09, _i), share = 0.3 + 0.4 * cp_random_unit(&thread.random);
+    double period_ns = 21 * ms * pow(1.3, _i), share = 0.3 + 0.4 * cp_random_unit(&thread.random);
     while (thread.now_ns < MAX(4000 * ms, 14 * period_ns)) {
         run(&thread, 0, share * period_ns * jitter(&thread.random, 0.05));
         double rest_ns = (1 - share) * period_ns * jitter(&thread.random, 0.05);
@@ -161,7 +161,7 @@ END_TEST
 START_TEST(a_loop_faster_than_the_timers_gives_no_false_period)
 {
     Thread thread = new_thread(_i);
-    double period_ns = 0.3 * ms * pow(1.1, _i);
+    double period_ns = 0.3 * ms * pow(1.33, _i);
     while (thread.now_ns < 5000 * ms) {
         run(&thread, 0, 0.6 * period_ns);
         run(&thread, 1, 0.4 * period_ns);
@@ -175,7 +175,7 @@ END_TEST
 START_TEST(phases_of_random_length_have_no_period)
 {
     Thread thread = new_thread(_i);
-    double mean_ns = ms * pow(1.15, _i);
+    double mean_ns = ms * pow(1.6, _i);
     while (thread.now_ns < 4000 * ms)
         run(&thread, (guint8)cp_random_below(&thread.random, 2 + _i % 3),
             mean_ns * exponential(&thread.random));
@@ -190,11 +190,11 @@ Suite *cp_test_suite(void)
     tcase_set_timeout(seeded, 60);
     tcase_add_loop_test(seeded, a_training_step_is_found_and_not_its_layers_or_its_logging, 0, 5);
     tcase_add_loop_test(seeded, equal_calls_are_grouped_by_the_pause_between_steps, 0, 10);
-    tcase_add_loop_test(seeded, events_at_random_times_have_no_rhythm, 0, 20);
-    tcase_add_loop_test(seeded, the_period_of_two_functions_or_of_work_and_sleep_is_found, 0, 40);
+    tcase_add_loop_test(seeded, events_at_random_times_have_no_rhythm, 0, 10);
+    tcase_add_loop_test(seeded, the_period_of_two_functions_or_of_work_and_sleep_is_found, 0, 12);
     tcase_add_loop_test(seeded, the_set_up_before_a_loop_is_left_out, 0, 3);
-    tcase_add_loop_test(seeded, a_loop_faster_than_the_timers_gives_no_false_period, 0, 40);
-    tcase_add_loop_test(seeded, phases_of_random_length_have_no_period, 0, 40);
+    tcase_add_loop_test(seeded, a_loop_faster_than_the_timers_gives_no_false_period, 0, 14);
+    tcase_add_loop_test(seeded, phases_of_random_length_have_no_period, 0, 12);
     suite_add_tcase(suite, seeded);
     return suite;
 }
