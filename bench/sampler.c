@@ -11,12 +11,15 @@
 #include "core/stats.h"
 
 enum {
-    FEWEST_SAMPLES = 5, /* however slow the point is */
-    FIRST_LOOK = 16,    /* fewer samples look tight by luck too often */
+    FEWEST_SAMPLES = 5,
+    FEWEST_SLOW_SAMPLES = 3, /* of a point that has overrun its budget */
+    SLOW_OVERRUN = 5,        /* by so many times */
+    FIRST_LOOK = 16,         /* fewer samples look tight by luck too often */
     DEFAULT_BUDGET_BATCHES = 50,
     MOST_ROUNDS = 2000, /* a larger budget makes longer batches */
     MOST_ITERATIONS = 1 << 24,
     LEAD_IN_SHARE = 8, /* of a batch */
+    SETTLING_ITERATIONS = 16,
     STALL_CHARGE = 2,  /* times the point's cheapest batch */
     STALL_OVERRUN = 8, /* times the budget */
 };
@@ -91,7 +94,12 @@ static int64_t lead_in(const Sampler *sampler, const Progress *progress)
 {
     bool wanted = sampler->sampling->warmups == CP_SAMPLING_AUTO && progress->iteration_ns > 0 &&
                   progress->iteration_ns < sampler->sampling->rewarm_below_s * 1e9;
-    return wanted ? 1 + progress->iterations / LEAD_IN_SHARE : 0;
+    if (!wanted)
+        return 0;
+    double settling =
+        fmin(ceil(sampler->sampling->settle_s * 1e9 / progress->iteration_ns), SETTLING_ITERATIONS);
+    int64_t share = 1 + progress->iterations / LEAD_IN_SHARE;
+    return share > (int64_t)settling ? share : (int64_t)settling;
 }
 
 static bool append(CpSamples *samples, Progress *progress, double own_us, double agreed_us)
@@ -141,13 +149,17 @@ static bool absorb(const Sampler *sampler, size_t point, Batch own, Batch agreed
     CpSamples *samples = &sampler->samples[point];
     Progress *progress = &sampler->progress[point];
     double iterations = (double)progress->iterations;
+    bool is_first = progress->iteration_ns == 0;
     progress->iteration_ns = fmax((double)agreed.timed_ns, 1) / iterations;
+    bool unsettled = is_first && sampler->sampling->settle_s > 0 &&
+                     lead_in(sampler, progress) > 0 &&
+                     sampler->sampling->iterations == CP_SAMPLING_AUTO;
     bool too_short = sampler->sampling->iterations == CP_SAMPLING_AUTO &&
                      (double)agreed.timed_ns < sampler->batch_ns / 2 &&
                      progress->iterations < MOST_ITERATIONS;
 
-    /* A short batch serves as warm-up, unless the user has said how much of that to do. */
-    if (!too_short || sampler->sampling->warmups != CP_SAMPLING_AUTO) {
+    /* Such a batch serves as warm-up, unless the user has said how much of that to do. */
+    if (!(too_short || unsettled) || sampler->sampling->warmups != CP_SAMPLING_AUTO) {
         if (!append(samples, progress, (double)own.timed_ns / iterations / 1e3,
                     progress->iteration_ns / 1e3) ||
             !look(sampler, samples, progress))
@@ -215,8 +227,10 @@ static double completion(const Sampler *sampler, size_t point)
     if (progress->precise || sampler->sampling->iterations != CP_SAMPLING_AUTO)
         return 1;
     double used_ns = fmax(progress->charged_ns, progress->spent_ns / STALL_OVERRUN);
+    double count = (double)sampler->samples[point].count;
+    double overrun = progress->charged_ns / sampler->budget_ns / SLOW_OVERRUN;
     return fmin(used_ns / sampler->budget_ns,
-                (double)sampler->samples[point].count / FEWEST_SAMPLES);
+                fmax(count / FEWEST_SAMPLES, fmin(count / FEWEST_SLOW_SAMPLES, overrun)));
 }
 
 /* A point sits out the rounds in which it is ahead, which spreads a slow point's few samples over

@@ -21,6 +21,8 @@ typedef struct {
     /* Points quicker than this run untimed before each batch, since the points in between have
      * taken their place in the caches. 0 for none. */
     double rewarm_below_s;
+    /* Caches take up to 16 passes to settle. Those run first, as far as they fit in this. */
+    double settle_s;
 } CpSampling;
 
 CpSampling cp_sampling_defaults(void); /* for host code */

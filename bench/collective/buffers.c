@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "bench/collective/headstart.h"
 #include "bench/collective/sweep.h"
+#include "bench/cuda/presence.h"
 
 enum {
     WIDEST_ELEMENT = 8,
@@ -81,11 +83,42 @@ static void change_registrations(const CpBench *bench, bool registering)
     (void)bench, (void)registering;
 }
 
-static bool allocate(const CpBench *bench, CpComm *comm, CpBuffer *buffer, CpError *error)
+static CpBuffers buffers_for(const CpBench *bench, int64_t largest_bytes)
 {
-    int64_t bytes = buffer->bytes + bench->options->unalign * WIDEST_ELEMENT;
-    buffer->bytes = bytes > 0 ? (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES : PAGE_BYTES;
-    return cp_comm_allocate(comm, buffer->bytes, &buffer->start, error);
+    CpBuffers buffers = needs_of(bench, largest_bytes > 0 ? largest_bytes : 0);
+    int64_t *sizes[] = {&buffers.send.bytes, &buffers.receive.bytes};
+    for (int i = 0; i < 2; i++) {
+        int64_t bytes = *sizes[i] + bench->options->unalign * WIDEST_ELEMENT;
+        *sizes[i] = bytes > 0 ? (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES : PAGE_BYTES;
+    }
+    return buffers;
+}
+
+void cp_buffers_anticipate(const CpOptions *options)
+{
+    int backend = options->launch.backend;
+    if (options->operation->uneven ||
+        (backend != CP_BACKEND_MPI && (backend != CP_BACKEND_AUTO || cp_gpus_on_pci_bus() > 0)))
+        return;
+    int64_t largest = options->min_bytes;
+    for (int64_t bytes = largest; bytes >= 0; bytes = cp_options_next_size(options, bytes))
+        largest = bytes;
+    CpBench guess = {options, options->operation, .ranks = cp_launcher_find().processes};
+    CpBuffers buffers = buffers_for(&guess, largest);
+    cp_headstart_begin(buffers.send.bytes, buffers.receive.bytes, ORDINARY_BYTE);
+}
+
+static bool fill(CpDevice *device, const CpBuffer *buffer, CpError *error)
+{
+    return device->ops->set(device, buffer->start, ORDINARY_BYTE, buffer->bytes, error) &&
+           device->ops->wait(device, error);
+}
+
+static bool allocate(CpComm *comm, CpBuffer *buffer, CpError *error)
+{
+    buffer->start = comm->device->gpu < 0 ? cp_headstart_take(buffer->bytes) : NULL;
+    return buffer->start || (cp_comm_allocate(comm, buffer->bytes, &buffer->start, error) &&
+                             fill(comm->device, buffer, error));
 }
 
 void cp_buffers_allocate(CpBench *bench)
@@ -100,14 +133,15 @@ void cp_buffers_allocate(CpBench *bench)
     bench->buffers = cp_session_allocate((size_t)bench->local_ranks, sizeof *bench->buffers);
     for (int i = 0; i < bench->local_ranks; i++) {
         CpBuffers *buffers = &bench->buffers[i];
-        *buffers = needs_of(bench, bench->largest_bytes > 0 ? bench->largest_bytes : 0);
+        *buffers = buffers_for(bench, bench->largest_bytes);
         cp_bench_require(bench,
-                         allocate(bench, &bench->comms[i], &buffers->send, &error) &&
-                             allocate(bench, &bench->comms[i], &buffers->receive, &error),
+                         allocate(&bench->comms[i], &buffers->send, &error) &&
+                             allocate(&bench->comms[i], &buffers->receive, &error),
                          &error);
     }
+    cp_headstart_end();
     change_registrations(bench, true);
-    cp_buffers_reset(bench);
+    PMPI_Barrier(MPI_COMM_WORLD);
 }
 
 void cp_buffers_reset(const CpBench *bench)
@@ -116,13 +150,10 @@ void cp_buffers_reset(const CpBench *bench)
     for (int i = 0; i < bench->local_ranks; i++) {
         CpError error;
         CpDevice *device = bench->comms[i].device;
-        const CpBuffer *send = &bench->buffers[i].send, *receive = &bench->buffers[i].receive;
-        cp_bench_require(
-            bench,
-            device->ops->set(device, send->start, ORDINARY_BYTE, send->bytes, &error) &&
-                device->ops->set(device, receive->start, ORDINARY_BYTE, receive->bytes, &error) &&
-                device->ops->wait(device, &error),
-            &error);
+        cp_bench_require(bench,
+                         fill(device, &bench->buffers[i].send, &error) &&
+                             fill(device, &bench->buffers[i].receive, &error),
+                         &error);
     }
     PMPI_Barrier(MPI_COMM_WORLD);
 }

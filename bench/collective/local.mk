@@ -11,6 +11,7 @@ bin_commsperf_collectives_SOURCES = \
 	bench/collective/crew.c bench/collective/crew.h \
 	bench/collective/figures.c bench/collective/figures.h \
 	bench/collective/groups.c bench/collective/groups.h \
+	bench/collective/headstart.c bench/collective/headstart.h \
 	bench/collective/json.c bench/collective/json.h \
 	bench/collective/main.c \
 	bench/collective/measure.c bench/collective/measure.h \

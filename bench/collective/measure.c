@@ -19,6 +19,7 @@ enum {
 
 #define GPU_WAIT_S 20e-6      /* allowed for the first launch of a batch and the last wait */
 #define GRAPH_LAUNCH_S 200e-6 /* about the 20 small operations of a graph in nccl-tests */
+#define HOST_SETTLE_S 6e-3
 #define LONGEST_HOST_BATCH_S 4e-3
 #define LONGEST_GPU_BATCH_S 0.2
 #define LONGEST_HOST_BUDGET_S 0.04
@@ -37,6 +38,7 @@ void cp_measure_calibrate(CpBench *bench)
     sampling->batch_s = fmax(sampling->batch_s, fmin(wanted_s, longest_s));
     sampling->batch_s =
         fmax(sampling->batch_s, GRAPH_LAUNCH_S * (double)bench->options->graph_launches);
+    sampling->settle_s = on_host ? HOST_SETTLE_S : 0;
     if (sampling->budget_s == 0)
         sampling->budget_s = fmin(BUDGET_BATCHES * sampling->batch_s,
                                   on_host ? LONGEST_HOST_BUDGET_S : LONGEST_GPU_BUDGET_S);

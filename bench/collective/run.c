@@ -276,6 +276,7 @@ static int run_benchmark(CpLaunch *launch, const CpGroups *groups, Connection *c
 
 int cp_run_benchmarks(const CpOptions *benchmarks, int count)
 {
+    cp_buffers_anticipate(benchmarks);
     CpLaunch *launch = cp_launch_start(benchmarks->launch.timeout_s);
     CpGroups groups;
     cp_groups_form(&groups, &launch->session, benchmarks->split);
