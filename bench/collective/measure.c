@@ -15,17 +15,32 @@ enum {
     FEWEST_BATCHES = 5,
     TRIAL_UNITS = 1 << 16,
     TRIALS = 5,
+    SOAK_CYCLES = 60,
+    LONGEST_SOAK_CYCLE_S = 60,
 };
 
 #define GPU_WAIT_S 20e-6      /* allowed for the first launch of a batch and the last wait */
 #define GRAPH_LAUNCH_S 200e-6 /* about the 20 small operations of a graph in nccl-tests */
 #define HOST_SETTLE_S 6e-3
+#define LEAST_CYCLE_S 0.2
 #define LONGEST_HOST_BATCH_S 4e-3
 #define LONGEST_GPU_BATCH_S 0.2
 #define LONGEST_HOST_BUDGET_S 0.04
 #define LONGEST_GPU_BUDGET_S 0.1
 
-void cp_measure_calibrate(CpBench *bench)
+/* A short sweep can afford more for each point. A soak's cycles are few enough to plot, and so long
+ * that hardly a moment goes unmeasured. */
+static void choose_budget(CpBench *bench, bool on_host, size_t points)
+{
+    CpSampling *sampling = &bench->sampling;
+    double duration_s = bench->options->duration_s;
+    double cycle_s = duration_s > 0 ? fmin(duration_s / SOAK_CYCLES, LONGEST_SOAK_CYCLE_S) : LEAST_CYCLE_S;
+    double usual_s = fmin(BUDGET_BATCHES * sampling->batch_s, on_host ? LONGEST_HOST_BUDGET_S : LONGEST_GPU_BUDGET_S);
+    sampling->budget_s = fmax(usual_s, cycle_s / fmax((double)points, 1));
+    sampling->spend_budget = duration_s > 0;
+}
+
+void cp_measure_calibrate(CpBench *bench, size_t points)
 {
     CpSampling *sampling = &bench->sampling;
     bool on_host = bench->launch->backend->kind == CP_BACKEND_MPI;
@@ -40,8 +55,7 @@ void cp_measure_calibrate(CpBench *bench)
         fmax(sampling->batch_s, GRAPH_LAUNCH_S * (double)bench->options->graph_launches);
     sampling->settle_s = on_host ? HOST_SETTLE_S : 0;
     if (sampling->budget_s == 0)
-        sampling->budget_s = fmin(BUDGET_BATCHES * sampling->batch_s,
-                                  on_host ? LONGEST_HOST_BUDGET_S : LONGEST_GPU_BUDGET_S);
+        choose_budget(bench, on_host, points);
     if (sampling->iterations != CP_SAMPLING_AUTO)
         return;
     CpOutput *output = bench->launch->output;

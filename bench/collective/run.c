@@ -11,8 +11,6 @@
 #include "bench/collective/support.h"
 #include "core/clock.h"
 
-enum { SOAK_CYCLES = 60, LONGEST_SOAK_CYCLE_S = 60 };
-
 /* The communicators, kept for the next benchmark: NCCL takes long to make them. */
 typedef struct {
     const CpBackend *backend;
@@ -108,8 +106,7 @@ static void run_sweep(Run *run, CpSweep *sweep)
     cp_sweep_clear(sweep);
 }
 
-/* Makes a soak's cycles few enough to plot, and so long that hardly a moment goes unmeasured. */
-static void pace_soak(CpBench *bench)
+static size_t count_points(const CpBench *bench)
 {
     size_t points = 0;
     CpSweep sweep;
@@ -118,11 +115,7 @@ static void pace_soak(CpBench *bench)
         points += sweep.point_count;
         cp_sweep_clear(&sweep);
     }
-    double cycle_s = fmin(bench->options->duration_s / SOAK_CYCLES, LONGEST_SOAK_CYCLE_S);
-    if (points == 0 || cycle_s / (double)points <= bench->sampling.budget_s)
-        return;
-    bench->sampling.budget_s = cycle_s / (double)points;
-    bench->sampling.spend_budget = true;
+    return points;
 }
 
 static double agreed_seconds_since(int64_t start_ns)
@@ -136,9 +129,7 @@ static void run_cycles(Run *run)
 {
     CpBench *bench = &run->bench;
     const CpOptions *options = bench->options;
-    cp_measure_calibrate(bench);
-    if (options->duration_s > 0 && options->sampling.budget_s == 0)
-        pace_soak(bench);
+    cp_measure_calibrate(bench, count_points(bench));
     int64_t start_ns = cp_clock_now_ns();
     bench->elapsed_s = options->cycles == 1 ? NAN : 0;
     for (int64_t cycle = 1;; cycle++) {

@@ -13,8 +13,9 @@ gpus() {
 
 @test "auto picks NCCL, where every operation is right in every type and reduction" {
     gpus 4
-    each "$WITH_DATA barrier" --sizes 300 -n 1 -w 0 -d all -o all -r 2 -g 2
-    ranks 2 CP_STANDIN_NCCL_LOG=calls "${launch[@]}" >out
+    each "$WITH_DATA barrier" --sizes 300 -n 1 -w 0 -r 2 -g 2
+    ranks 2 CP_STANDIN_NCCL_LOG=calls "${launch[@]}" \
+        --then reduce_scatter --sizes 300 -n 1 -w 0 -d all -o all -g 2 --record r.jsonl >out
     is "$(distinct "$(records begin '.backend, .ranks')") $(distinct "$(records end .status)")" "4 nccl ok"
     is "$(distinct "$(records row 'select(.placement != "in-place" and .dtype) | .wrong')")" 0
     is "$(distinct "$(records row '.dtype // empty')" | wc -w)" 12
