@@ -34,8 +34,10 @@ static void choose_budget(CpBench *bench, bool on_host, size_t points)
 {
     CpSampling *sampling = &bench->sampling;
     double duration_s = bench->options->duration_s;
-    double cycle_s = duration_s > 0 ? fmin(duration_s / SOAK_CYCLES, LONGEST_SOAK_CYCLE_S) : LEAST_CYCLE_S;
-    double usual_s = fmin(BUDGET_BATCHES * sampling->batch_s, on_host ? LONGEST_HOST_BUDGET_S : LONGEST_GPU_BUDGET_S);
+    double cycle_s =
+        duration_s > 0 ? fmin(duration_s / SOAK_CYCLES, LONGEST_SOAK_CYCLE_S) : LEAST_CYCLE_S;
+    double usual_s = fmin(BUDGET_BATCHES * sampling->batch_s,
+                          on_host ? LONGEST_HOST_BUDGET_S : LONGEST_GPU_BUDGET_S);
     sampling->budget_s = fmax(usual_s, cycle_s / fmax((double)points, 1));
     sampling->spend_budget = duration_s > 0;
 }

@@ -101,9 +101,11 @@ static double ramp(Machine *machine)
     return exp(machine->level * (machine->batches / 10.0 + normal(machine)));
 }
 
-static double coverage(double (*noise)(Machine *), double level, int64_t iteration_ns)
+static double coverage(double (*noise)(Machine *), double level, int64_t iteration_ns,
+                       double budget_s)
 {
     CpSampling sampling = cp_sampling_defaults();
+    sampling.budget_s = budget_s;
     int covered = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         Machine machine = {noise, {(uint64_t)trial}, level, .iteration_ns = {iteration_ns}};
@@ -127,12 +129,17 @@ START_TEST(intervals_cover_the_truth_under_the_stopping_rule)
                  {"wander", wander},
                  {"ramp", ramp}};
     static const double levels[] = {0.005, 0.02, 0.1};
-    static const int64_t iterations_ns[] = {100, 50000000};
+    static const struct {
+        const char *name;
+        int64_t iteration_ns;
+        double budget_s;
+    } points[] = {{"quick", 100, 0}, {"slow", 50000000, 0}, {"well-funded", 100, 0.05}};
     for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
-        for (int i = 0; i < 6; i++) {
-            double covered = coverage(kinds[kind].noise, levels[i % 3], iterations_ns[i / 3]);
+        for (int i = 0; i < 9; i++) {
+            double covered = coverage(kinds[kind].noise, levels[i % 3], points[i / 3].iteration_ns,
+                                      points[i / 3].budget_s);
             printf("# %s, %g%% noise, %s point: %.1f%%\n", kinds[kind].name, 100 * levels[i % 3],
-                   i / 3 ? "slow" : "quick", 100 * covered);
+                   points[i / 3].name, 100 * covered);
             ck_assert_double_ge(covered, 0.9);
         }
     }
