@@ -22,18 +22,15 @@ static const char details[] =
     "Example:\n"
     "  commsperf run --system birch --testset tune-mpi\n"
     "  commsperf tune birch-*.tar.gz -o rules.conf\n"
-    "  commsperf tune --verify rules.conf --system birch\n"
+    "  commsperf tune --verify rules.conf --system birch -- --sbatch=--partition=gpu\n"
     "\n"
     "Exit status: 0 if all is well; 1 if a run gave wrong values or the default failed, or with\n"
     "--verify for what fails 'commsperf compare'; 2 for bad usage or input without a sweep.";
 
-/* Flags of `commsperf run`, which --verify passes on. */
-static const char *const run_flags[] = {"--system", "--systems", "--user", "--run-type"};
-
 typedef struct {
     CpTuneOptions options;
     const char *target, *to_verify;
-    const char *run_values[G_N_ELEMENTS(run_flags)];
+    const char *system, *systems_file;
     CpInputs *inputs;
     const CpOutcomeOutput *output;
 } Request;
@@ -89,17 +86,21 @@ static int tune(const Request *request, char **operands)
 }
 
 /* Returns the tarball's path, or NULL with *status set. */
-static char *run_testset(const Request *request, const char *testset, int *status)
+static char *run_testset(const Request *request, const char *testset, char **run_flags, int *status)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *self = g_file_read_link("/proc/self/exe", &error), *printed = NULL;
-    const char *words[5 + 2 * G_N_ELEMENTS(run_flags)] = {self, "run", "--testset", testset};
-    for (gsize i = 0, count = 4; i < G_N_ELEMENTS(run_flags); i++) {
-        if (!request->run_values[i])
-            continue;
-        words[count++] = run_flags[i];
-        words[count++] = request->run_values[i];
-    }
+    const char *const options[][2] = {{self, "run"},
+                                      {"--testset", testset},
+                                      {"--system", request->system},
+                                      {"--systems", request->systems_file}};
+    g_autofree const char **words =
+        g_new0(const char *, 2 * G_N_ELEMENTS(options) + g_strv_length(run_flags) + 1);
+    const char **word = words;
+    for (gsize i = 0; i < G_N_ELEMENTS(options); i++)
+        if (options[i][1])
+            word = mempcpy(word, options[i], sizeof options[i]);
+    memcpy(word, run_flags, g_strv_length(run_flags) * sizeof *word);
     int ending;
     if (!self || !g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_DEFAULT, NULL, NULL, &printed,
                                NULL, &ending, &error)) {
@@ -118,7 +119,7 @@ static char *run_testset(const Request *request, const char *testset, int *statu
 
 static int verify(const Request *request, char **operands)
 {
-    if (operands[0] || request->target)
+    if ((operands[0] && operands[0][0] != '-') || request->target)
         return cp_cli_fail(CP_EXIT_USAGE, "--verify takes the file that an earlier tune wrote, and "
                                           "no input or -o");
     g_autofree char *path = g_canonicalize_filename(request->to_verify, NULL);
@@ -128,7 +129,7 @@ static int verify(const Request *request, char **operands)
         return cp_cli_fail(CP_EXIT_USAGE,
                            "there is no %s; 'commsperf tune INPUT -o FILE' writes it", absent);
     int run_status;
-    g_autofree char *tarball = run_testset(request, testset, &run_status);
+    g_autofree char *tarball = run_testset(request, testset, operands, &run_status);
     if (!tarball)
         return run_status;
     cp_cli_say("the trial's results are in %s", tarball);
@@ -167,11 +168,10 @@ int cp_cli_tune(int argc, char **argv)
          .set = &patched},
         {"verify", 0, "FILE", "run default and tuned in turns, and compare them",
          .text = &request.to_verify},
-        {"system", 0, "NAME", "for --verify, as in 'commsperf run'",
-         .text = &request.run_values[0]},
-        {"systems", 0, "FILE", "likewise", .text = &request.run_values[1]},
-        {"user", 0, "FILE", "likewise", .text = &request.run_values[2]},
-        {"run-type", 0, "TYPE", "likewise", .text = &request.run_values[3]},
+        {"system", 0, "NAME",
+         "where to verify (default: local); other flags of 'commsperf run' follow --",
+         .text = &request.system},
+        {"systems", 0, "FILE", "the file that describes the system", .text = &request.systems_file},
         {0},
     };
     const CpUsage usage = {

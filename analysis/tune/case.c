@@ -36,6 +36,7 @@ static void free_case(gpointer data)
     g_free(tuned->title);
     g_ptr_array_unref(tuned->series);
     g_array_unref(tuned->sizes);
+    g_free(tuned->default_us);
     g_ptr_array_unref(tuned->candidates);
     g_free(tuned);
 }
@@ -182,6 +183,31 @@ static void list_sizes(CpCase *tuned, const GPtrArray *defaults)
     g_array_set_size(tuned->sizes, kept);
 }
 
+/* -1 unless that size of the series is one of the case's. */
+static gssize find_size(const CpCase *tuned, const CpSeries *series, gint64 size_bytes)
+{
+    gint64 bytes = library_size(series, size_bytes);
+    const gint64 *sizes = (const gint64 *)tuned->sizes->data;
+    const gint64 *found = bsearch(&bytes, sizes, tuned->sizes->len, sizeof bytes, compare_sizes);
+    return found ? found - sizes : -1;
+}
+
+static void note_default_times(CpCase *tuned, const GPtrArray *defaults)
+{
+    tuned->default_us = g_new(double, tuned->sizes->len);
+    for (guint s = 0; s < tuned->sizes->len; s++)
+        tuned->default_us[s] = INFINITY;
+    for (guint v = 0; v < defaults->len; v++) {
+        const CpSeries *series = defaults->pdata[v];
+        for (guint i = 0; i < series->points->len; i++) {
+            const CpSeriesPoint *point = cp_series_point(series, i);
+            gssize s = find_size(tuned, series, point->size_bytes);
+            if (s >= 0)
+                tuned->default_us[s] = fmin(tuned->default_us[s], point->time_us.median);
+        }
+    }
+}
+
 static CpStanding standing_of(const CpChange *change, guint index)
 {
     double shift = change->shifts[index].estimate;
@@ -202,13 +228,9 @@ static void hold_against(const CpCase *tuned, const CpChange *change, const CpSe
                          CpCandidate *candidate, guint *terms)
 {
     for (guint i = 0; i < change->count; i++) {
-        gint64 bytes = library_size(base, cp_launches_size(change->launches, i)->size_bytes);
-        const gint64 *sizes = (const gint64 *)tuned->sizes->data;
-        const gint64 *found =
-            bsearch(&bytes, sizes, tuned->sizes->len, sizeof bytes, compare_sizes);
-        if (!found)
+        gssize s = find_size(tuned, base, cp_launches_size(change->launches, i)->size_bytes);
+        if (s < 0)
             continue;
-        gsize s = (gsize)(found - sizes);
         candidate->shifts[s] += change->shifts[i].estimate;
         candidate->standings[s] = terms[s]++
                                       ? combine(candidate->standings[s], standing_of(change, i))
@@ -279,10 +301,12 @@ static const char *fill_case(const Collector *collector, CpCase *tuned, const GP
         return "the input does not name its collective; add --assume benchmark=NAME";
     if (tuned->ranks < 2 || (collector->library->counts_nodes && tuned->nodes < 1))
         return "the input does not show two ranks or more, and their nodes; see --assume";
+    tuned->plain = labels_of(plain);
     g_autoptr(GPtrArray) defaults = variants_of(collector->library, plain);
     list_sizes(tuned, defaults);
     if (tuned->sizes->len == 0)
         return "the default has no times";
+    note_default_times(tuned, defaults);
     for (guint g = 0; g < groups->len; g++)
         if (groups->pdata[g] != plain)
             g_ptr_array_add(tuned->candidates,

@@ -29,7 +29,9 @@ typedef struct {
     gint64 nodes, ranks; /* `nodes` is CP_NO_INTEGER if the library's rules ignore it */
     char *title;
     GPtrArray *series;     /* borrowed */
+    const CpLabels *plain; /* those of a series with the default settings */
     GArray *sizes;         /* of gint64, as the library counts them; rising */
+    double *default_us;    /* for each size, in the quickest variant */
     GPtrArray *candidates; /* of CpCandidate, without the default */
     double tolerance;      /* as a shift */
 } CpCase;

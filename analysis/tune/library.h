@@ -17,6 +17,7 @@ struct CpLibrary {
     const char *prefix;  /* of the labels that are its settings */
     const char *testset; /* the shipped sweep */
     gboolean counts_nodes;
+    double lookup_us; /* what having any rule adds to each call of a collective */
 
     /* Whether a setting picks an algorithm, and so cannot be part of the default. */
     gboolean (*overrides)(const CpLabel *setting);

@@ -138,8 +138,7 @@ static const char *variable_of(const CpCase *tuned, const CpCandidate *candidate
 {
     const char *own = cp_labels_get(candidate->settings, name);
     g_autofree char *inherited = g_strconcat("info.", name, NULL);
-    return own ? own
-               : cp_labels_get(((const CpSeries *)tuned->series->pdata[0])->labels, inherited);
+    return own ? own : cp_labels_get(tuned->plain, inherited);
 }
 
 static const char *find_obstacle(const CpCase *tuned, const CpCandidate *candidate,
@@ -299,6 +298,7 @@ const CpLibrary cp_open_mpi = {
     .name = "mpi",
     .prefix = COMPONENTS,
     .testset = "tune-mpi",
+    .lookup_us = 0.006,
     .overrides = overrides,
     .ignores_size = ignores_size,
     .examine = examine,

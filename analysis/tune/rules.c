@@ -87,10 +87,26 @@ static GArray *rule_for_all_sizes(const CpCase *tuned)
     return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof rule), &rule, !!rule.candidate);
 }
 
-GArray *cp_rules_of_winners(const CpLibrary *library, const CpCase *tuned)
+static GArray *winners_of(const CpLibrary *library, const CpCase *tuned)
 {
     return library->ignores_size(tuned->benchmark) ? rule_for_all_sizes(tuned)
                                                    : rules_of(tuned, CP_STANDING_WINS);
+}
+
+double cp_rules_toll(const CpLibrary *library, const CpCase *tuned)
+{
+    g_autoptr(GArray) rules = winners_of(library, tuned);
+    double toll = 0;
+    for (guint s = 0; rules->len > 0 && s < tuned->sizes->len; s++)
+        if (!cp_rules_cover(rules, s))
+            toll = fmax(toll, log1p(library->lookup_us / tuned->default_us[s]));
+    return toll;
+}
+
+GArray *cp_rules_of_winners(const CpLibrary *library, const CpCase *tuned)
+{
+    GArray *rules = winners_of(library, tuned);
+    return cp_rules_toll(library, tuned) < tuned->tolerance ? rules : g_array_set_size(rules, 0);
 }
 
 GArray *cp_rules_covering(const CpCase *tuned)

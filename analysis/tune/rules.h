@@ -3,8 +3,11 @@
 #include "analysis/tune/library.h"
 
 /* The winners, as CpRule by rising size. Between two measured sizes, a rule ends halfway on a log
- * scale; outside the measured sizes there is none. */
+ * scale; outside the measured sizes there is none. Empty if the toll reaches the tolerance. */
 GArray *cp_rules_of_winners(const CpLibrary *library, const CpCase *tuned);
+
+/* The worst shift that looking up the winners' rules would cause at the sizes without one. */
+double cp_rules_toll(const CpLibrary *library, const CpCase *tuned);
 
 /* The same for the least bad candidates, from size 0 on without end, for a file that must cover
  * every size. Empty if no candidate fits a rule. */

@@ -7,7 +7,7 @@
 static void set_variable(json_t *variables, const char *name, const char *value)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const char *c = *value ? value : "default"; *c; c++)
+    for (const char *c = value && *value ? value : "default"; *c; c++)
         g_string_append_printf(text, "%s%c", strchr("\\$`", *c) ? "\\" : "", *c);
     cp_json_set_text(variables, name, text->str);
 }
@@ -33,7 +33,7 @@ static json_t *arguments_of(const CpCase *tuned, const CpLabels *common)
     return arguments;
 }
 
-static void write_test(const CpCase *tuned, const CpFields *variables, FILE *out)
+static void write_test(const CpCase *tuned, const CpFields *variables, gboolean applied, FILE *out)
 {
     g_autoptr(GArray) common = cp_series_common(tuned->series);
     json_t *environment = json_object();
@@ -41,9 +41,12 @@ static void write_test(const CpCase *tuned, const CpFields *variables, FILE *out
         if (g_str_has_prefix(cp_labels_at(common, i)->name, "env."))
             set_variable(environment, cp_labels_at(common, i)->name + strlen("env."),
                          cp_labels_at(common, i)->value);
-    for (guint i = 0; variables && i < variables->len; i++)
-        set_variable(environment, cp_fields_at(variables, i)->name,
-                     cp_fields_at(variables, i)->value);
+    /* The default is spelt out, in case the user has sourced the variables already. */
+    for (guint i = 0; i < variables->len; i++) {
+        const CpField *variable = cp_fields_at(variables, i);
+        set_variable(environment, variable->name,
+                     applied ? variable->value : cp_labels_variable(tuned->plain, variable->name));
+    }
 
     json_auto_t *test = json_object();
     cp_json_set_text(test, "benchmark", tuned->benchmark);
@@ -54,7 +57,7 @@ static void write_test(const CpCase *tuned, const CpFields *variables, FILE *out
         cp_json_set_integer(test, "ranks_per_node", run->ranks / run->nodes);
     }
     json_object_set_new(test, "labels",
-                        json_pack("{ss}", "variant", variables ? "tuned" : "default"));
+                        json_pack("{ss}", "variant", applied ? "tuned" : "default"));
     json_object_set_new(test, "sweep_args", arguments_of(tuned, common));
     json_object_set_new(test, "sweep_envs", environment);
     fputs("  - ", out);
@@ -79,8 +82,8 @@ void cp_trial_write_testset(const CpLibrary *library, const GPtrArray *cases,
             "test:\n",
             library->name, CP_RECOMMENDED_LAUNCHES, nodes);
     for (guint i = 0; i < cases->len; i++) {
-        write_test(cases->pdata[i], NULL, out);
-        write_test(cases->pdata[i], variables, out);
+        write_test(cases->pdata[i], variables, FALSE, out);
+        write_test(cases->pdata[i], variables, TRUE, out);
     }
 }
 
@@ -92,8 +95,8 @@ CpOutcome *cp_trial_judge(const CpResults *results, double tolerance_percent)
         plain, tuned,
         &(CpCompareOptions){.tolerance_percent = tolerance_percent, .lists_sizes = TRUE});
     outcome->title = "commsperf tune --verify: default (BASE) against tuned (NEW)";
-    if (json_integer_value(json_object_get(json_object_get(outcome->details, "sizes"), "faster")) ==
-        0)
+    const json_t *sizes = json_object_get(outcome->details, "sizes");
+    if (json_integer_value(json_object_get(sizes, "faster")) == 0 && cp_outcome_passed(outcome))
         cp_findings_add(outcome->findings, CP_SEVERITY_WARNING, "no_gain", "all",
                         "The tuned runs are nowhere shown to be faster. A library ignores a file "
                         "that it cannot read, so check that every node and container sees it.");

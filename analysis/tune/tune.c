@@ -1,6 +1,8 @@
 #include "config.h"
 #include "analysis/tune/tune.h"
 
+#include <math.h>
+
 #include "analysis/runs.h"
 #include "analysis/sizes.h"
 #include "analysis/tune/rules.h"
@@ -126,7 +128,15 @@ static guint show_winners(const CpLibrary *library, const GPtrArray *cases, CpOu
         g_autoptr(GArray) rules = cp_rules_of_winners(library, cases->pdata[i]);
         for (guint r = 0; r < rules->len; r++)
             show_rule(cases->pdata[i], &g_array_index(rules, CpRule, r), table, outcome);
-        advise_more_launches(cases->pdata[i], rules, outcome->findings);
+        const CpCase *tuned = cases->pdata[i];
+        double toll = cp_rules_toll(library, tuned);
+        if (toll >= tuned->tolerance)
+            cp_findings_add(outcome->findings, CP_SEVERITY_NOTE, "too_quick", tuned->title,
+                            "%s has winners, but gets no rule: looking rules up would slow its "
+                            "quickest calls by up to %.0f%%. A --tolerance above that accepts it.",
+                            tuned->title, ceil(cp_change_percent(toll)));
+        else
+            advise_more_launches(tuned, rules, outcome->findings);
     }
     guint count = cp_table_rows(table);
     cp_outcome_add_table(outcome, table);

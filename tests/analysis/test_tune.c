@@ -156,6 +156,16 @@ START_TEST(a_rule_must_suit_every_layout_of_its_ranks)
 }
 END_TEST
 
+START_TEST(calls_too_quick_to_afford_the_lookup_get_no_rule)
+{
+    add(OF("", .to = 64, .factor = 0.006));
+    add(OF(FORCE("allreduce", "ring"), .from = 64 * KIB, .factor = 0.5));
+    g_autoptr(CpOutcome) outcome = tune();
+    ck_assert_str_eq(rules, "0|");
+    ck_assert_ptr_nonnull(cp_test_finding(outcome, "too_quick"));
+}
+END_TEST
+
 START_TEST(gather_gets_one_rule_for_all_sizes_or_none)
 {
     add(OF("benchmark=gather"));
@@ -252,6 +262,7 @@ CP_TEST_SUITE("tune", winners_get_their_sizes_and_fences_keep_the_rest,
               one_wrong_value_bars_a_setting_at_every_size_and_scale,
               a_setting_that_once_hung_or_was_ignored_never_wins,
               a_rule_must_suit_every_layout_of_its_ranks,
+              calls_too_quick_to_afford_the_lookup_get_no_rule,
               gather_gets_one_rule_for_all_sizes_or_none,
               turning_han_off_is_exported_and_its_cost_is_told,
               nccl_rows_use_the_plugins_words_and_only_valid_pairs,
