@@ -42,14 +42,17 @@ static void report_unmatched(const CpPair *pair, CpSide side, CpSeverity severit
     cp_json_set_labels(finding->facts, series->labels);
 }
 
-/* Says each caveat once. */
-static void report_caveat(const CpPair *pair, CpTable *table)
+static void explain_table(const GPtrArray *pairs, CpTable *table)
 {
-    const char *caveat = cp_series_caveat(pair->new->labels);
-    if (caveat && !table->note) {
-        g_autofree char *note = g_strconcat("Note that ", caveat, ".", NULL);
-        cp_table_set_note(table, note);
+    const char *caveat = NULL;
+    for (guint i = 0; i < pairs->len && !caveat; i++) {
+        const CpPair *pair = pairs->pdata[i];
+        caveat = pair->base && pair->new ? cp_series_caveat(pair->new->labels) : NULL;
     }
+    g_autofree char *note = g_strconcat("Slower and faster give the mean change over their sizes; "
+                                        "other rows give their worst size.",
+                                        caveat ? " Note that " : NULL, caveat, ".", NULL);
+    cp_table_set_note(table, note);
 }
 
 static void judge_pairs(const GPtrArray *pairs, const CpCompareOptions *options,
@@ -76,7 +79,6 @@ static void judge_pairs(const GPtrArray *pairs, const CpCompareOptions *options,
         g_autoptr(CpChange) stalls =
             cp_change_new(pair->base, pair->new, CP_ASPECT_STALLS, &of_stalls);
         cp_verdicts_add_stalls(verdicts, pair, stalls);
-        report_caveat(pair, verdicts->table);
     }
 }
 
@@ -146,6 +148,7 @@ CpOutcome *cp_compare(const CpResults *base, const CpResults *new, const CpCompa
     CpVerdicts verdicts = cp_verdicts_start(outcome);
     verdicts.list = options->lists_sizes ? json_array() : NULL;
     judge_pairs(pairs, options, &verdicts);
+    explain_table(pairs, verdicts.table);
     cp_outcome_add_table(outcome, verdicts.table);
     conclude(&verdicts, options);
     if (verdicts.list)
