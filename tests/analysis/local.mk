@@ -2,7 +2,8 @@ check_LIBRARIES += tests/analysis/libinvent.a
 tests_analysis_libinvent_a_CPPFLAGS = $(TOOLS_CPPFLAGS)
 tests_analysis_libinvent_a_SOURCES = tests/analysis/invent.c tests/analysis/invent.h
 ANALYSIS_TEST_LINK = tests/analysis/libinvent.a $(TOOL_UNIT_LINK)
-EXTRA_DIST += tests/analysis/systems.yaml
+EXTRA_DIST += tests/analysis/invent-sweep tests/analysis/logs.bash tests/analysis/systems.yaml
+COMMAND_TESTS += tests/analysis/check.bats tests/analysis/compare.bats tests/analysis/tune.bats
 
 UNIT_TESTS += tests/analysis/test_check
 tests_analysis_test_check_CPPFLAGS = $(UNIT_CPPFLAGS)

@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+load ../common
+load logs
+
+check() {
+    commsperf check --system hgx-h100-ib "$@"
+}
+
+@test "a healthy ring passes, and the output ends with the hosts" {
+    nccl_log 370 2 >ring.log
+    run -0 check ring.log --assume env.NCCL_ALGO=Ring
+    [[ $output == *"pass "*" 370.0 "*" 360.0 "*" 1.03 "* ]]
+    [[ ${lines[-2]} == "  pass "*" n[1-2]" && ${lines[-1]} == "Accepted. Hosts: 2 pass, 0 fail"* ]]
+}
+
+@test "a lost NIC and TCP fail" {
+    nccl_log 324 2 >lost.log
+    run -1 check lost.log --assume env.NCCL_ALGO=Ring
+    [[ ${lines[-2]} == "  fail "*" n[1-2]" ]]
+    nccl_log 9 2 >tcp.log
+    run -1 check tcp.log
+    [[ ${lines[-2]} == "  fail "*" n[1-2]" ]]
+}
+
+@test "every form says that a two-node allreduce can hide a weak NIC" {
+    nccl_log 487 2 >tree.log
+    run -1 check tree.log -o out.txt -o out.md -o out.xml -o out.json -o out.html
+    [[ ${lines[-2]} == "  untested "*" n[1-2]" ]]
+    for file in out.*; do
+        grep -q 'a two-node allreduce can hide a weak NIC' "$file"
+    done
+}
+
+@test "hosts and parts can be demanded" {
+    nccl_log 480 >node.log
+    run -0 check node.log
+    run -1 check node.log --require memory
+    run -1 check node.log --hosts 'n[1-2]'
+    run -2 check node.log --require luck
+    run -2 check node.log --hosts 'n[1-'
+    run -2 commsperf check node.log
+}
+
+@test "a mistake in the hardware or the limits names its line" {
+    nccl_log 480 >node.log
+    while IFS='|' read -r text message; do
+        printf 's:\n  %s\n' "$text" >systems.yaml
+        run -2 commsperf check node.log --system s --systems systems.yaml
+        [[ $output == *"systems.yaml:2: "*"$message"* ]]
+    done <<'CASES'
+hardware: {nvlink_gbs: 450}|nvlink_gb_s
+hardware: {nic_gbit_s: 400}|needs 'nics_per_node'
+hardware: {hbm_gb_s: -1}|-1
+limits: [{max_time_us: 40}]|needs a 'benchmark'
+limits: [{benchmark: allreduce}]|needs min_busbw_gb_s
+limits: [{benchmark: allreduce, min_size: 2K, max_size: 1K, max_time_us: 1}]|is above
+CASES
+}
+
+@test "a real run is held against its user's limits, and without any is not accepted" {
+    need_feature mpi
+    mpirun -n 2 commsperf-allreduce -b 8 -e 8 -n 2 >real.log
+    cat >systems.yaml <<'YAML'
+lax: {limits: [{benchmark: allreduce, max_time_us: 1e8}]}
+harsh: {limits: [{benchmark: allreduce, max_time_us: 0.001}]}
+YAML
+    run -0 commsperf check real.log --systems systems.yaml --system lax
+    run -1 commsperf check real.log --systems systems.yaml --system harsh
+    run -1 commsperf check real.log --system local
+    [[ $output == *"has no expectation"* ]]
+}

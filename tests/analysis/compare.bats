@@ -1,0 +1,92 @@
+#!/usr/bin/env bats
+load ../common
+load logs
+
+# Usage: launches FOLDER COUNT BUSBW [nccl_log's arguments after the first]
+launches() {
+    mkdir -p "$1"
+    for ((i = 1; i <= $2; i++)); do
+        nccl_log "$3.$i" "${@:4}" >"$1/run$i.log"
+    done
+}
+
+@test "folders of nccl-tests logs: same, slower and faster" {
+    launches base 4 400
+    launches again 4 401
+    launches slow 4 350
+    run -0 commsperf compare base again
+    [[ ${lines[-1]} == "Same. Of 6 sizes compared: 0 slower, 0 faster, 6 same, 0 not enough data." ]]
+    run -1 commsperf compare base slow
+    [[ $output == *"out-of-place, 1 GiB to 16 GiB: slower; on average +14.3% in time"* ]]
+    run -0 commsperf compare slow base
+    [[ ${lines[-1]} == Faster.* ]]
+    run -0 commsperf compare base slow --tolerance 20
+}
+
+@test "one log a side is not enough data, unless the slowdown is gross" {
+    nccl_log 400 >base.log
+    nccl_log 370 >new.log
+    nccl_log 200 >half.log
+    run -0 commsperf compare base.log new.log
+    [[ $output == *"the worst shows +8.1%. Run 15 launches of each side"* ]]
+    run -1 commsperf compare base.log new.log --strict
+    run -1 commsperf compare base.log half.log
+}
+
+@test "a log that breaks off, or has wrong values, fails" {
+    launches base 3 400
+    launches new 3 401
+    nccl_log 402 | head -n -3 >new/cut.log
+    run -1 commsperf compare base new
+    [[ $output == *"cut.log) was cut short"* ]]
+    WRONG=7 nccl_log 402 >new/cut.log
+    run -1 commsperf compare base new
+    [[ $output == *"gave wrong values"* ]]
+}
+
+@test "every form holds the regression, and text from the input stays text" {
+    need_program python3
+    launches base 3 400 1 'a<b&c|d'
+    launches new 3 300
+    run -1 commsperf compare base new -o out.md -o out.xml -o out.json -o out.html
+    grep -qF 'a\<b\&c\|d' out.md
+    grep -q '^| slower | allreduce' out.md
+    grep -q 'SLOWER. Of 6 sizes' out.html
+    run -1 grep -F 'a<b' out.html
+    python3 - <<'PY'
+import json, xml.etree.ElementTree as tree
+assert [f.get("type") for f in tree.parse("out.xml").iter("failure")] == ["regression"] * 2
+answer = json.load(open("out.json"))
+assert (answer["passed"], answer["verdict"]) == (False, "slower")
+assert [size["verdict"] for size in answer["tests"][0]["sizes"]] == ["slower"] * 3
+PY
+    run -1 commsperf compare base new --json
+    [[ $output == "$(<out.json)" ]]
+}
+
+@test "bad usage and unreadable input exit 2" {
+    nccl_log 400 >base.log
+    run -2 commsperf compare base.log
+    [[ $output == *"takes two inputs"* ]]
+    run -2 commsperf compare base.log absent.log
+    run -2 commsperf compare base.log base.log -i base.log
+    run -2 commsperf compare base.log base.log -o out.docx
+    run -2 commsperf compare base.log --new-if param.variant=new
+    [[ $output == *"no run has param.variant=new"* ]]
+}
+
+@test "one real job can hold both sides" {
+    need_feature mpi
+    cat >both.yaml <<YAML
+testset_iterations: 2
+common: {benchmark: allreduce, sweep_args: {"--sizes": "8,4K", "--placement": out-of-place, "-n": 2}}
+test:
+  - labels: {variant: old}
+  - labels: {variant: new}
+    sweep_envs: {LD_PRELOAD: "$BUILD/tests/analysis/slow_mpi.so", SLOW_MPI: 10 4096 4096}
+YAML
+    tarball=$(commsperf run --testset both.yaml | tail -n 1)
+    # The verdict depends on the machine's load; scripts/speed/compare.py measures that.
+    run commsperf compare "$tarball" --new-if param.variant=new
+    [[ $output == *"env.SLOW_MPI "*" 2 + 2"* && ${lines[-1]} == *"Of 2 sizes compared"* ]]
+}
