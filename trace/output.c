@@ -44,6 +44,7 @@ CpOutput *cp_output_new(const char *pattern, void (*add_header)(CpJsonl *, int64
     output->lines = (CpJsonl){.buffer = (char *)(output + 1), .capacity = BUFFER_BYTES};
     output->epoch = 1;
     output->file = -1;
+    output->regular = pattern != NULL; /* until opening shows otherwise */
     output->add_header = add_header;
     if (pattern)
         cp_output_expand(pattern, output->path);

@@ -318,7 +318,8 @@ void cp_hangs_add_findings(CpRecording *recording, CpFindings *findings)
     if (g_hash_table_size(stuck) + messages->len == 0)
         return;
 
-    g_autoptr(CpClocks) clocks = inquiry.clocks = cp_clocks_join(recording);
+    g_autoptr(CpClocks) clocks = cp_clocks_join(recording);
+    inquiry.clocks = clocks;
     g_hash_table_foreach(stuck, add_witnesses, witnesses);
     cp_recording_each_event(recording, find_finished_call, witnesses);
     /* Causes come before their consequences. Without a cause, the ranks wait for each other. */

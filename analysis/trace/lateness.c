@@ -97,10 +97,11 @@ static GPtrArray *list_ranks(const CpRecording *recording, GHashTable *by_member
             Rank *rank = g_hash_table_lookup(by_name, name);
             if (!rank) {
                 rank = g_new(Rank, 1);
-                *rank = (Rank){.lateness = {member->job_rank, cp_trace_process_host(process)},
-                               .process = process,
-                               .first_ns = NAN,
-                               .last_ns = NAN};
+                *rank = (Rank){
+                    .lateness = {.rank = member->job_rank, .host = cp_trace_process_host(process)},
+                    .process = process,
+                    .first_ns = NAN,
+                    .last_ns = NAN};
                 g_ptr_array_add(ranks, rank);
             }
             g_hash_table_insert(by_name, name, rank);

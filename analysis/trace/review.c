@@ -10,7 +10,7 @@
 enum { PRINTED_OPERATIONS = 20, PRINTED_RANKS = 5 };
 
 typedef struct {
-    gint64 events, unfinished, dropped, skipped, cut_short, rotated, timed;
+    gint64 events, unfinished, dropped, skipped, cut_short, rotated;
     gint64 untraced_ranks, widest;
     gboolean counted;
 } Census;

@@ -58,12 +58,14 @@ typedef CpNcclEventV5 CpNcclEventV6;
     AT(v, p2p.count, p2p.count, 64);                                                               \
     AT(v, p2p.peer, p2p.peer, 72)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are members' names. */
 #define CALL(v, ours, theirs)                                                                      \
     AT(v, ours.seq, theirs.seqNumber, 24);                                                         \
     AT(v, ours.func, theirs.func, 32);                                                             \
     AT(v, ours.count, theirs.count, 56);                                                           \
     AT(v, ours.root, theirs.root, 64);                                                             \
     AT(v, ours.dtype, theirs.datatype, 72)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define LATE(v, bytes)                                                                             \
     COMMON(v, bytes);                                                                              \

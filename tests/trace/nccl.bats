@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031 # teardown runs in its test's shell
 # The NCCL plugin, under a host program that makes NCCL's calls.
 load ../common
 load trace

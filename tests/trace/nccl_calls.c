@@ -55,6 +55,7 @@ static void record(const CpHostComm *comm, void *handle, int state, CpNcclState 
         comm->plugin->record_state(handle, state, &arguments);
 }
 
+/* NOLINTBEGIN(bugprone-branch-clone): it takes different versions' descriptors for the same. */
 #define START(version, ...) start(comm, &(CpNcclEventV##version){__VA_ARGS__})
 
 /* For the members that all versions share. Those before 5 have a one-byte type. */
@@ -114,7 +115,10 @@ static void *call_api(CpHostComm *comm, CpHostWork *work)
     record(comm, work->group_api, GROUP_START_STOP, (CpNcclState){0});
     void *api = START(5, .type = work->func >= CP_HOST_SEND ? CP_NCCL_P2P_API : CP_NCCL_COLL_API,
                       .parent = work->group_api,
-                      .coll_api = {func_names[work->func], work->count, "ncclFloat32", work->peer});
+                      .coll_api = {.func = func_names[work->func],
+                                   .count = work->count,
+                                   .dtype = "ncclFloat32",
+                                   .root = work->peer});
     stop(comm, api);
     record(comm, work->group_api, GROUP_END_START, (CpNcclState){0});
     return api;
@@ -216,3 +220,4 @@ void cp_host_surprise(CpHostComm *comm, void *stale_handle)
                .ce_coll = {.seq = 1000, .func = "AllGather", .count = 5, .dtype = "ncclFloat32"}));
     stop(comm, copied.group_api);
 }
+/* NOLINTEND(bugprone-branch-clone) */

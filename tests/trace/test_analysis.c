@@ -19,7 +19,7 @@ typedef struct {
 
 static long long clock_of(int rank, long long true_ns)
 {
-    return true_ns + (rank * 7919 % 13) * 3600000 * MS;
+    return true_ns + 3600000 * MS * (rank * 7919 % 13);
 }
 
 G_GNUC_PRINTF(3, 4) static void say(Job *job, int rank, const char *format, ...)

@@ -107,13 +107,16 @@ static CpMpiData sum_typed(const int *counts, const void *types, const CpTracedC
         return cp_mpi_event_post(event, next(CP_MPI_LIST arguments, request), request);            \
     }
 
-/* The three ways to describe a buffer. The arguments of `send` are send, send_count and so on. */
-#define PLAIN(side) void *side, int side##_count, CpMpiHandle side##_type
-#define PLAIN_OF(side) side, side##_count, side##_type
-#define VARIED(side) void *side, const int *side##_counts, void *side##_at, CpMpiHandle side##_type
-#define VARIED_OF(side) side, side##_counts, side##_at, side##_type
-#define TYPED(side) void *side, const int *side##_counts, void *side##_at, void *side##_types
-#define TYPED_OF(side) side, side##_counts, side##_at, side##_types
+/* The three ways to describe a buffer. The arguments of `send` are send_buffer, send_count and so
+ * on. */
+#define PLAIN(side) void *side##_buffer, int side##_count, CpMpiHandle side##_type
+#define PLAIN_OF(side) side##_buffer, side##_count, side##_type
+#define VARIED(side)                                                                               \
+    void *side##_buffer, const int *side##_counts, void *side##_at, CpMpiHandle side##_type
+#define VARIED_OF(side) side##_buffer, side##_counts, side##_at, side##_type
+#define TYPED(side)                                                                                \
+    void *side##_buffer, const int *side##_counts, void *side##_at, void *side##_types
+#define TYPED_OF(side) side##_buffer, side##_counts, side##_at, side##_types
 
 #define ONE_BLOCK(side) cp_mpi_data(side##_count, side##_type)
 #define ALL_BLOCKS(side) cp_mpi_data((int64_t)side##_count * comm->ranks, side##_type)
@@ -138,8 +141,8 @@ static CpMpiData sum_typed(const int *counts, const void *types, const CpTracedC
 /* clang-format off */
 WRAP_PAIR(Barrier, Ibarrier, BARRIER, (CpMpiHandle handle), (handle), CP_MPI_NO_DATA, 0,
           CP_NO_PEER)
-WRAP_PAIR(Bcast, Ibcast, BROADCAST, (PLAIN(buffer), int root, CpMpiHandle handle),
-          (PLAIN_OF(buffer), root, handle), ONE_BLOCK(buffer), 0, root)
+WRAP_PAIR(Bcast, Ibcast, BROADCAST, (PLAIN(data), int root, CpMpiHandle handle),
+          (PLAIN_OF(data), root, handle), ONE_BLOCK(data), 0, root)
 WRAP_PAIR(Reduce, Ireduce, REDUCE,
           (void *send, PLAIN(recv), CpMpiHandle op, int root, CpMpiHandle handle),
           (send, PLAIN_OF(recv), op, root, handle), ONE_BLOCK(recv), op, root)
@@ -155,9 +158,9 @@ WRAP_EXCHANGE(Allgather, Iallgather, ALLGATHER, PLAIN, PLAIN, ALL_BLOCKS(recv))
 WRAP_EXCHANGE(Allgatherv, Iallgatherv, ALLGATHERV, PLAIN, VARIED, ALL_VARIED(recv))
 WRAP_EXCHANGE(Alltoall, Ialltoall, ALLTOALL, PLAIN, PLAIN, ALL_BLOCKS(recv))
 WRAP_EXCHANGE(Alltoallv, Ialltoallv, ALLTOALLV, VARIED, VARIED,
-              send == cp_mpi.in_place ? ALL_VARIED(recv) : ALL_VARIED(send))
+              send_buffer == cp_mpi.in_place ? ALL_VARIED(recv) : ALL_VARIED(send))
 WRAP_EXCHANGE(Alltoallw, Ialltoallw, ALLTOALLW, TYPED, TYPED,
-              send == cp_mpi.in_place ? ALL_TYPED(recv) : ALL_TYPED(send))
+              send_buffer == cp_mpi.in_place ? ALL_TYPED(recv) : ALL_TYPED(send))
 
 WRAP_ROOTED(Gather, Igather, GATHER, PLAIN, PLAIN, ALL_BLOCKS(recv), ALL_BLOCKS(send))
 WRAP_ROOTED(Gatherv, Igatherv, GATHERV, PLAIN, VARIED, ALL_VARIED(recv), ONE_BLOCK(send))
