@@ -206,7 +206,7 @@ int cp_cli_report(int argc, char **argv)
     g_autoptr(CpPlotConfig) config = load_config(&options, &error);
     g_autoptr(CpHardware) hardware =
         config && options.system ? cp_hardware_load(options.systems, options.system, &error) : NULL;
-    if (error)
+    if (!config || (options.system && !hardware))
         return cp_cli_fail(CP_EXIT_USAGE, "%s", error->message);
 
     g_autoptr(CpResults) results = cp_results_new();

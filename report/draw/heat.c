@@ -47,7 +47,7 @@ static void draw_squares(CpCanvas *canvas, const CpChart *chart, const Layout *l
 {
     const CpHeatGrid *grid = &layout->grid;
     guint count = grid->rows * grid->columns;
-    g_autofree guint8 *shades = g_malloc(count);
+    g_autofree guint8 *shades = g_malloc0(count);
     for (guint i = 0; i < count; i++)
         shades[i] = grid->worst[i] ? cp_heat_shade(values, grid->worst[i]->value) : CP_HEAT_SHADES;
 

@@ -113,8 +113,9 @@ static void set_block(Pdf *pdf, const CpBlock *block)
 
 static void set_section(Pdf *pdf, const CpSection *section)
 {
-    const CpChart *first = cp_section_block(section, 0)->chart;
-    set_heading(pdf, section->title, first ? least_height(pdf, first) : 110);
+    const CpBlock *first = cp_section_block(section, 0);
+    set_heading(pdf, section->title,
+                first->kind == CP_BLOCK_CHART ? least_height(pdf, first->chart) : 110);
     for (guint i = 0; i < section->blocks->len; i++)
         set_block(pdf, cp_section_block(section, i));
 }

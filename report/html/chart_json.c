@@ -58,7 +58,7 @@ static json_t *axis_json(const CpAxis *axis, const CpRuler *ruler)
  * cost more than all the rest of a large report, here and when the page opens. */
 static json_t *points_json(const GArray *points)
 {
-    g_autoptr(GString) text = g_string_sized_new(points->len * 32);
+    g_autoptr(GString) text = g_string_sized_new((gsize)points->len * 32);
     for (guint i = 0; i < points->len; i++) {
         const CpPoint *point = cp_point_at(points, i);
         char one[128];

@@ -123,7 +123,7 @@ gboolean cp_metric_source_parse(const char *name, CpMetricSource *source)
     source->placement = in ? "in-place" : out ? "out-of-place" : NULL;
     name = in ? in : out ? out : name;
     for (source->figure = 0; source->figure < CP_FIGURE_COUNT; source->figure++)
-        if (g_str_equal(name, cp_figures[source->figure].column) ||
+        if (g_strcmp0(name, cp_figures[source->figure].column) == 0 ||
             g_strcmp0(name, other_names[source->figure]) == 0)
             return TRUE;
     return FALSE;

@@ -1,6 +1,5 @@
 """Reads `pdftotext -bbox`, and fails if two words of a page overlap or one leaves the page."""
 
-import itertools
 import re
 import sys
 
@@ -17,7 +16,9 @@ for number, page in enumerate(sys.stdin.read().split('<page width="')[1:], 1):
     for index, (_, bottom, left, right, text) in enumerate(words):
         if left < 0 or right > width:
             sys.exit(f"page {number}: '{text}' leaves the page")
-        for other in itertools.takewhile(lambda word: word[0] < bottom - SLACK_PT, words[index + 1:]):
+        for other in words[index + 1:]:
+            if other[0] >= bottom - SLACK_PT:
+                break
             if other[2] < right - 0.1 and left < other[3] - 0.1:
                 sys.exit(f"page {number}: '{text}' overlaps '{other[4]}'")
 sys.exit(0 if count > 100 else "hardly any text")

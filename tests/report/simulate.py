@@ -15,10 +15,13 @@ from collections.abc import Callable, Iterator
 
 Row = dict[str, object]
 SIZES = [8 << power for power in range(32)]
-COLUMNS = """run job name tool system started hosts benchmark backend nodes ranks dtype op placement
-    group host peer method elapsed_s size_bytes time_us algbw_gb_s busbw_gb_s wrong status detail
-    env.NCCL_ALGO env.NCCL_PROTO env.NCCL_NCHANNELS_PER_NET_PEER param.local_register
-    info.gpu info.nccl_version info.command""".split()
+COLUMNS = [
+    "run", "job", "name", "tool", "system", "started", "hosts", "benchmark", "backend", "nodes",
+    "ranks", "dtype", "op", "placement", "group", "host", "peer", "method", "elapsed_s",
+    "size_bytes", "time_us", "algbw_gb_s", "busbw_gb_s", "wrong", "status", "detail",
+    "env.NCCL_ALGO", "env.NCCL_PROTO", "env.NCCL_NCHANNELS_PER_NET_PEER", "param.local_register",
+    "info.gpu", "info.nccl_version", "info.command",
+]
 run_numbers = itertools.count(1)
 noise = random.Random(7)
 
