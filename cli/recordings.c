@@ -67,18 +67,29 @@ int cp_cli_draw_recordings(CpDocument *document, const GPtrArray *recordings,
     return status;
 }
 
-/* The path in `target` if that has the prefix or the ending; else NULL. */
-static const char *find_path(const char *target, const char *prefix, const char *ending)
+typedef enum { EXPORT_CHROME, EXPORT_CSV, EXPORT_NONE } Export;
+
+static Export find_export(const char *target, const char **path)
 {
-    if (g_str_has_prefix(target, prefix))
-        return target + strlen(prefix);
+    static const char *const prefixes[] = {"chrome:", "csv:"}, *const endings[] = {".json", ".csv"};
+    *path = target;
+    for (Export format = 0; format < EXPORT_NONE; format++) {
+        if (g_str_has_prefix(target, prefixes[format])) {
+            *path += strlen(prefixes[format]);
+            return format;
+        }
+    }
     const char *dot = strrchr(target, '.');
-    return dot && g_ascii_strcasecmp(dot, ending) == 0 ? target : NULL;
+    for (Export format = 0; dot && format < EXPORT_NONE; format++)
+        if (g_ascii_strcasecmp(dot, endings[format]) == 0)
+            return format;
+    return EXPORT_NONE;
 }
 
 gboolean cp_cli_is_export(const char *target)
 {
-    return find_path(target, "chrome:", ".json") || find_path(target, "csv:", ".csv");
+    const char *path;
+    return find_export(target, &path) != EXPORT_NONE;
 }
 
 static gboolean write_traces(CpRecording *recording, FILE *out, GError **error)
@@ -97,9 +108,8 @@ static gboolean write_traces(CpRecording *recording, FILE *out, GError **error)
 
 int cp_cli_export_recording(const GPtrArray *recordings, const char *target)
 {
-    const char *csv =
-        g_str_has_prefix(target, "chrome:") ? NULL : find_path(target, "csv:", ".csv");
-    const char *path = csv ? csv : find_path(target, "chrome:", ".json");
+    const char *path;
+    gboolean csv = find_export(target, &path) == EXPORT_CSV;
     CpRecording *recording = recordings->len == 1 ? recordings->pdata[0] : NULL;
     gboolean is_profile = recording && cp_profile_recognise(recording->path);
     if (csv && !is_profile)

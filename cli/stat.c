@@ -46,6 +46,11 @@ static void print_summary(const CpProfileSummary *summary, const Options *option
 static gboolean summarise(const char *folder, const Options *options, CpOutfile *target,
                           GError **error)
 {
+    if (g_file_test(folder, G_FILE_TEST_EXISTS) && !cp_profile_recognise(folder)) {
+        g_set_error(error, CP_RECORDING_ERROR, CP_RECORDING_ERROR_INVALID,
+                    "%s holds no profile; expected a folder made by 'commsperf record'", folder);
+        return FALSE;
+    }
     g_autoptr(CpRecording) recording = cp_recording_open(folder, error);
     g_autoptr(CpProfile) profile = recording ? cp_profile_open(recording, error) : NULL;
     if (!profile)

@@ -17,12 +17,16 @@
 
 enum { BUFFER_BYTES = 1 << 21, FLUSH_PERIOD_US = 500000, MAX_NAMES = 1 << 16 };
 
-#define CUPTI_FUNCTIONS(X)                                                                         \
-    X(cuptiGetResultString)                                                                        \
-    X(cuptiActivityRegisterTimestampCallback)                                                      \
-    X(cuptiActivityRegisterCallbacks)                                                              \
-    X(cuptiActivityEnable)                                                                         \
-    X(cuptiActivityGetNextRecord) X(cuptiActivityGetNumDroppedRecords) X(cuptiActivityFlushAll)
+// clang-format off
+#define CUPTI_FUNCTIONS(X) \
+    X(cuptiGetResultString) \
+    X(cuptiActivityRegisterTimestampCallback) \
+    X(cuptiActivityRegisterCallbacks) \
+    X(cuptiActivityEnable) \
+    X(cuptiActivityGetNextRecord) \
+    X(cuptiActivityGetNumDroppedRecords) \
+    X(cuptiActivityFlushAll)
+// clang-format on
 
 static struct {
 #define MEMBER(name) __typeof__(name) *(name);

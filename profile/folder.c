@@ -26,8 +26,8 @@ static uint64_t identify_launch(void)
     const char *step =
         getenv("PMIX_NAMESPACE") || getenv("MPI_LOCALNRANKS") ? NULL : getenv("SLURM_STEP_ID");
     bool launched = step || getenv("PMIX_NAMESPACE") || getenv("PMI_RANK");
-    if (!launched || (getenv("SLURM_STEP_NUM_TASKS") && step &&
-                      strcmp(getenv("SLURM_STEP_NUM_TASKS"), "1") == 0))
+    const char *tasks = step ? getenv("SLURM_STEP_NUM_TASKS") : NULL;
+    if (!launched || (tasks && strcmp(tasks, "1") == 0))
         return cp_random_mix((uint64_t)cp_clock_read_ns(CLOCK_REALTIME)) ^ (uint64_t)getpid();
     uint64_t hash = step ? strtoull(step, NULL, 10) + 1 : 0;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)

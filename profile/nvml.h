@@ -38,12 +38,18 @@ int nvmlDeviceGetPowerUsage(CpNvmlDevice device, unsigned *milliwatts);
 int nvmlDeviceGetClockInfo(CpNvmlDevice device, int clock, unsigned *megahertz);
 int nvmlDeviceGetFieldValues(CpNvmlDevice device, int count, CpNvmlField *fields);
 
-#define CP_NVML_FUNCTIONS(X)                                                                       \
-    X(nvmlInit_v2)                                                                                 \
-    X(nvmlShutdown)                                                                                \
-    X(nvmlErrorString)                                                                             \
-    X(nvmlDeviceGetCount_v2)                                                                       \
-    X(nvmlDeviceGetHandleByIndex_v2)                                                               \
-    X(nvmlDeviceGetUUID)                                                                           \
-    X(nvmlDeviceGetName) X(nvmlDeviceGetUtilizationRates) X(nvmlDeviceGetMemoryInfo)               \
-        X(nvmlDeviceGetPowerUsage) X(nvmlDeviceGetClockInfo) X(nvmlDeviceGetFieldValues)
+// clang-format off
+#define CP_NVML_FUNCTIONS(X) \
+    X(nvmlInit_v2) \
+    X(nvmlShutdown) \
+    X(nvmlErrorString) \
+    X(nvmlDeviceGetCount_v2) \
+    X(nvmlDeviceGetHandleByIndex_v2) \
+    X(nvmlDeviceGetUUID) \
+    X(nvmlDeviceGetName) \
+    X(nvmlDeviceGetUtilizationRates) \
+    X(nvmlDeviceGetMemoryInfo) \
+    X(nvmlDeviceGetPowerUsage) \
+    X(nvmlDeviceGetClockInfo) \
+    X(nvmlDeviceGetFieldValues)
+// clang-format on

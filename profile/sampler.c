@@ -187,6 +187,15 @@ static int64_t find_clock_offset_ns(void)
     return seconds_and_ns[0] * 1000000000 + seconds_and_ns[1];
 }
 
+static void free_sampler(CpSampler *sampler)
+{
+    close(sampler->epoll);
+    cp_kernel_symbols_free(sampler->records.kernel_symbols);
+    free(sampler->rings);
+    free(sampler->pending);
+    free(sampler);
+}
+
 CpSampler *cp_sampler_open(CpSampling sampling, pid_t command, int rate_hz, CpLog *log,
                            CpError *error)
 {
@@ -203,9 +212,12 @@ CpSampler *cp_sampler_open(CpSampling sampling, pid_t command, int rate_hz, CpLo
     sampler->epoll = epoll_create1(EPOLL_CLOEXEC);
     sampler->rings = calloc(cpus, sizeof(Ring));
     sampler->pending = calloc(cpus, sizeof(Ring *));
-    cp_error_set(error, "out of memory");
-    if (!sampler->rings || !sampler->pending ||
-        !open_rings(sampler, sampling, command, rate_hz, cpus, error)) {
+    if (!sampler->rings || !sampler->pending) {
+        cp_error_set(error, "out of memory");
+        free_sampler(sampler);
+        return NULL;
+    }
+    if (!open_rings(sampler, sampling, command, rate_hz, cpus, error)) {
         cp_sampler_close(sampler);
         return NULL;
     }
@@ -247,7 +259,9 @@ static void drain_until(CpSampler *sampler, int64_t cutoff_ns)
     int pending = 0;
     for (int i = 0; i < sampler->ring_count; i++) {
         Ring *ring = &sampler->rings[i];
-        ring->head = ring->page ? __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) : 0;
+        if (!ring->page) /* it could not be mapped */
+            continue;
+        ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
         if (has_record_by(sampler, ring, cutoff_ns))
             sampler->pending[pending++] = ring;
     }
@@ -288,9 +302,5 @@ void cp_sampler_close(CpSampler *sampler)
             if (ring->fds[timer] >= 0)
                 close(ring->fds[timer]);
     }
-    close(sampler->epoll);
-    cp_kernel_symbols_free(sampler->records.kernel_symbols);
-    free(sampler->rings);
-    free(sampler->pending);
-    free(sampler);
+    free_sampler(sampler);
 }

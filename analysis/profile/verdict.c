@@ -150,7 +150,7 @@ static gboolean judge_disk(const Evidence *evidence, Verdict *verdict)
     double busy = is_own ? cp_amount_share(busiest->total, evidence->wall_ns) : 0;
     double blocked = cp_amount_share(blocked_ns, evidence->wall_ns);
     double needed = CLAMP(evidence->runnable, 0.3, 0.8);
-    if (busy >= needed)
+    if (is_own && busy >= needed)
         return decide(verdict, "disk",
                       "Disk-bound: %s was busy %.0f%% of the time, and the command moved %s to "
                       "and from storage.",

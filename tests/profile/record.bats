@@ -69,3 +69,28 @@ has_samples() {
     holds "[.traceEvents[].args.samples] | add == $samples" run.json
     holds 'any(.traceEvents[]; .ph == "C" and (.name | startswith("core_user_ns/s")))' run.json
 }
+
+@test "a testset's recording lands in the tarball" {
+    need_feature mpi
+    echo '{library_name: mpi, test: [{name: small, benchmark: allreduce, record: true,
+        sweep_args: {"-b": 8, "-e": 8, "-n": 5}}]}' >testset.yaml
+    tar xf "$(commsperf run --testset testset.yaml | tail -n 1)"
+    commsperf stat -i "$(find . -type d -name recording)" --json >summary.json
+    holds 'any(.collectives[]; .name == "allreduce") and any(.processes[]; .process | endswith("(rank 1)"))'
+}
+
+@test "the GPU check's part accepts the stand-in's records, and refuses a program without any" {
+    need_feature cupti
+    check() { :; }
+    needs() { :; }
+    # shellcheck source=/dev/null
+    . "$SOURCE/scripts/gpu-check.d/60-profile.sh"
+    export -f has_nvml_readings has_kernels_and_copies has_plausible_times has_matching_uuid
+    LD_LIBRARY_PATH=$BUILD/tests/profile commsperf-record -q -o run -- gpu_loop 20
+    gpu_records run/*.profile | sed 's/ 33554432$/ 16777216/' >records
+    local probe
+    for probe in has_{nvml_readings,kernels_and_copies,plausible_times,matching_uuid}; do
+        bash -e -o pipefail -c "$probe"
+        (cd run && : >records && ! bash -e -o pipefail -c "$probe")
+    done
+}

@@ -83,16 +83,16 @@ void cp_standin_cupti_add(const char *name, uint32_t stream, int64_t start_ns, i
     add_record(&record);
 }
 
-CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
+CUptiResult cuptiGetResultString(CUptiResult result, const char **str)
 {
     assert(result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
-    *text = "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED";
+    *str = "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED";
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc callback)
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc funcTimestamp)
 {
-    read_clock = callback;
+    read_clock = funcTimestamp;
     return CUPTI_SUCCESS;
 }
 

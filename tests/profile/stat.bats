@@ -13,6 +13,8 @@ load profile
     run -127 commsperf stat -- no-such-program
     [[ $output == "commsperf: cannot run no-such-program: No such file or directory" ]]
     run -2 commsperf stat
+    run -2 commsperf stat -i .
+    [[ $output == *"holds no profile"* ]]
     run ! compgen -G 'commsperf-stat-*'
 }
 
