@@ -48,9 +48,10 @@ const CpColumn cp_measurement_columns[] = {
 
 CpMeasurement cp_measurement_empty(void)
 {
-    CpMeasurement row = {0};
-    for (const CpColumn *column = cp_measurement_columns; column->name; column++)
-        cp_column_clear(column, &row);
+    static _Thread_local CpMeasurement row; /* made once, since readers ask for millions */
+    if (row.count != CP_NO_INTEGER)
+        for (const CpColumn *column = cp_measurement_columns; column->name; column++)
+            cp_column_clear(column, &row);
     return row;
 }
 

@@ -152,8 +152,7 @@ static void add_runs(const Job *job, const char *folder, json_t *entry)
         CpRun *run = runs->pdata[i];
         apply_manifest(job, run);
         apply_entry(run, entry, runs->len);
-        if (i == runs->len - 1)
-            apply_verdict(run, entry);
+        apply_verdict(run, entry);
         CpDigest id = {0};
         cp_digest_text(&id, run->job ? run->job : "");
         cp_digest_text(&id, folder);

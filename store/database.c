@@ -1,8 +1,6 @@
 #include "config.h"
 #include "store/database.h"
 
-#include "results/number.h"
-
 extern const CpDriver cp_driver_sqlite, cp_driver_postgresql, cp_driver_mysql;
 
 static const struct {
@@ -113,21 +111,4 @@ void cp_database_append_quoted(CpDatabase *database, GString *sql, const char *t
 char *cp_database_time(const char *started)
 {
     return started ? g_strdelimit(g_strndup(started, strcspn(started, "Z")), "T", ' ') : NULL;
-}
-
-gboolean cp_driver_append_plain(GString *out, const CpColumn *column, const void *record,
-                                const char *null)
-{
-    if (cp_column_is_empty(column, record)) {
-        g_string_append(out, null);
-        return TRUE;
-    }
-    if (column->type == CP_COLUMN_TEXT)
-        return FALSE;
-    char number[CP_NUMBER_ROOM];
-    const char *end = column->type == CP_COLUMN_INTEGER
-                          ? cp_number_write_integer(number, CP_CELL_INTEGER(record, column))
-                          : cp_number_write_real(number, CP_CELL_REAL(record, column));
-    g_string_append_len(out, number, end - number);
-    return TRUE;
 }

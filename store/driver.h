@@ -5,7 +5,7 @@
 
 /* Rows for one table: `count` structs, which `columns` describe. */
 typedef struct {
-    const char *target; /* the table and its columns, as INSERT and COPY name them */
+    const char *table, *column_list; /* the list is SQL: ("a", "b") */
     const CpColumn *columns;
     guint column_count;
     const char *records;
@@ -45,3 +45,6 @@ typedef struct {
 /* For drivers that send text: a number, `null` for an empty cell, or else FALSE for a text. */
 gboolean cp_driver_append_plain(GString *out, const CpColumn *column, const void *record,
                                 const char *null);
+
+/* Sets `out` to some tens of KiB of rows from *next on, as COPY and LOAD DATA both take them. */
+void cp_driver_write_lines(GString *out, const CpLoad *load, gsize *next);

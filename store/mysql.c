@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include <errmsg.h>
 #include <mysql.h>
 
 #include "store/driver.h"
@@ -13,6 +14,12 @@ enum { STATEMENT_BYTES = 512 << 10, CONNECT_SECONDS = 10 };
 typedef struct {
     MYSQL *server;
     gboolean owes_answer; /* the server works on one INSERT while we write the next */
+
+    /* For LOAD DATA LOCAL, whose "file" is always these rows, whatever name the server asks for. */
+    gboolean takes_files;
+    const CpLoad *load;
+    gsize next_row, sent_bytes;
+    GString *lines;
 } Connection;
 
 static gboolean fail(const Connection *connection, GError **error)
@@ -60,8 +67,44 @@ static gboolean execute(gpointer self, const char *sql, CpSqlVisitor *visit, gpo
 
 static void close_connection(gpointer self)
 {
-    mysql_close(((Connection *)self)->server);
-    g_free(self);
+    Connection *connection = self;
+    mysql_close(connection->server);
+    g_string_free(connection->lines, TRUE);
+    g_free(connection);
+}
+
+static int open_lines(void **state, G_GNUC_UNUSED const char *name, void *connection)
+{
+    *state = connection;
+    return !((Connection *)connection)->load;
+}
+
+static int read_lines(void *self, char *bytes, unsigned room)
+{
+    Connection *connection = self;
+    if (connection->sent_bytes == connection->lines->len) {
+        cp_driver_write_lines(connection->lines, connection->load, &connection->next_row);
+        connection->sent_bytes = 0;
+    }
+    gsize count = MIN(room, connection->lines->len - connection->sent_bytes);
+    memcpy(bytes, connection->lines->str + connection->sent_bytes, count);
+    connection->sent_bytes += count;
+    return (int)count;
+}
+
+static void close_lines(G_GNUC_UNUSED void *self)
+{
+}
+
+static int explain_lines(G_GNUC_UNUSED void *self, char *message, unsigned room)
+{
+    g_strlcpy(message, "the server asked for a file", room);
+    return CR_UNKNOWN_ERROR;
+}
+
+static void note_takes_files(const CpSqlRow *row, gpointer connection)
+{
+    ((Connection *)connection)->takes_files = g_strcmp0(row->values[0], "1") == 0;
 }
 
 static void set_options(MYSQL *server, const CpUrl *url)
@@ -81,7 +124,7 @@ static void set_options(MYSQL *server, const CpUrl *url)
     if (url->host && !cp_fields_get(url->options, "unix_socket"))
         mysql_options(server, MYSQL_OPT_PROTOCOL, &(guint){MYSQL_PROTOCOL_TCP});
     mysql_options(server, MYSQL_OPT_CONNECT_TIMEOUT, &(guint){CONNECT_SECONDS});
-    mysql_options(server, MYSQL_OPT_LOCAL_INFILE, &(guint){0});
+    mysql_options(server, MYSQL_OPT_LOCAL_INFILE, &(guint){1});
     mysql_options(server, MYSQL_SET_CHARSET_NAME, "utf8mb4");
 }
 
@@ -97,7 +140,9 @@ static gpointer open_connection(const CpUrl *url, const char *schema,
     if (!cp_url_check_options(url, options, error))
         return NULL;
     Connection *connection = g_new(Connection, 1);
-    *connection = (Connection){.server = mysql_init(NULL)};
+    *connection = (Connection){.server = mysql_init(NULL), .lines = g_string_new(NULL)};
+    mysql_set_local_infile_handler(connection->server, open_lines, read_lines, close_lines,
+                                   explain_lines, connection);
     set_options(connection->server, url);
     guint port = url->port ? (guint)g_ascii_strtoull(url->port, NULL, 10) : 0;
     /* Strict, or a value that does not fit would be cut without a word. */
@@ -107,7 +152,8 @@ static gpointer open_connection(const CpUrl *url, const char *schema,
     if ((mysql_real_connect(connection->server, url->host, url->user, url->password, url->name,
                             port, cp_fields_get(url->options, "unix_socket"), 0) ||
          fail(connection, error)) &&
-        execute(connection, session, NULL, NULL, error))
+        execute(connection, session, NULL, NULL, error) &&
+        execute(connection, "SELECT @@local_infile", note_takes_files, connection, error))
         return connection;
     close_connection(connection);
     return NULL;
@@ -122,12 +168,11 @@ static void append_quoted(gpointer self, GString *sql, const char *text)
     g_string_append_c(g_string_truncate(sql, start + used), '\'');
 }
 
-/* LOAD DATA LOCAL is no quicker, and servers often forbid it. */
-static gboolean load_rows(gpointer self, const CpLoad *load, GError **error)
+static gboolean insert_rows(gpointer self, const CpLoad *load, GError **error)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     for (gsize i = 0; i < load->count;) {
-        g_string_printf(sql, "INSERT INTO %s VALUES ", load->target);
+        g_string_printf(sql, "INSERT INTO %s %s VALUES ", load->table, load->column_list);
         for (; i < load->count && sql->len < STATEMENT_BYTES; i++) {
             const char *record = load->records + i * load->record_bytes;
             for (guint c = 0; c < load->column_count; c++) {
@@ -141,6 +186,34 @@ static gboolean load_rows(gpointer self, const CpLoad *load, GError **error)
             return FALSE;
     }
     return TRUE;
+}
+
+static void keep_warning(const CpSqlRow *row, gpointer error)
+{
+    if (row->number == 0)
+        cp_store_refused(error, "%s", row->values[row->count - 1]);
+}
+
+/* LOAD DATA takes half the time, but MySQL 8 forbids it by default. */
+static gboolean load_rows(gpointer self, const CpLoad *load, GError **error)
+{
+    Connection *connection = self;
+    if (!connection->takes_files)
+        return insert_rows(self, load, error);
+    g_autofree char *sql =
+        g_strdup_printf("LOAD DATA LOCAL INFILE 'rows' INTO TABLE %s CHARACTER SET utf8mb4 %s",
+                        load->table, load->column_list);
+    connection->load = load;
+    connection->next_row = 0;
+    gboolean sent = execute(connection, sql, NULL, NULL, error);
+    connection->load = NULL;
+    if (!sent || (mysql_affected_rows(connection->server) == load->count &&
+                  mysql_warning_count(connection->server) == 0))
+        return sent;
+    /* It passes over a row that does not fit, with a mere warning. */
+    g_autoptr(GError) warning = NULL;
+    return execute(connection, "SHOW WARNINGS LIMIT 1", keep_warning, &warning, error) &&
+           cp_store_refused(error, "%s", warning ? warning->message : "some rows were not taken");
 }
 
 const CpDriver cp_driver_mysql = {

@@ -4,7 +4,7 @@
 
 #include "store/driver.h"
 
-enum { SEND_BYTES = 32 << 10, LONGEST_NAME = 63 };
+enum { LONGEST_NAME = 63 };
 
 /* Any number that other programs are unlikely to lock. */
 #define LOCK "SELECT pg_advisory_xact_lock(7165065861826045298)"
@@ -48,6 +48,8 @@ static gboolean collect(PGconn *connection, CpSqlVisitor *visit, gpointer data, 
 static gboolean execute(gpointer connection, const char *sql, CpSqlVisitor *visit, gpointer data,
                         GError **error)
 {
+    if (!collect(connection, NULL, NULL, error))
+        return FALSE;
     if (!PQsendQuery(connection, sql))
         return fail(connection, NULL, error);
     PQsetSingleRowMode(connection);
@@ -140,46 +142,24 @@ static gpointer open_connection(const CpUrl *url, const char *schema, gboolean t
     return NULL;
 }
 
-static void append_for_copy(GString *out, const char *text)
-{
-    for (;; text++) {
-        gsize length = strcspn(text, "\\\t\n\r");
-        g_string_append_len(out, text, (gssize)length);
-        text += length;
-        if (!*text)
-            return;
-        g_string_append(out, *text == '\\'   ? "\\\\"
-                             : *text == '\t' ? "\\t"
-                             : *text == '\n' ? "\\n"
-                                             : "\\r");
-    }
-}
-
 static gboolean load_rows(gpointer connection, const CpLoad *load, GError **error)
 {
+    if (!collect(connection, NULL, NULL, error))
+        return FALSE;
     g_autoptr(GString) out = g_string_new(NULL);
-    g_string_printf(out, "COPY %s FROM STDIN", load->target);
+    g_string_printf(out, "COPY %s %s FROM STDIN", load->table, load->column_list);
     PGresult *result = PQexec(connection, out->str);
     gboolean started = PQresultStatus(result) == PGRES_COPY_IN || fail(connection, result, error);
     PQclear(result);
     if (!started)
         return FALSE;
-    g_string_truncate(out, 0);
-    for (gsize i = 0; i < load->count; i++) {
-        const char *record = load->records + i * load->record_bytes;
-        for (guint c = 0; c < load->column_count; c++) {
-            if (!cp_driver_append_plain(out, &load->columns[c], record, "\\N"))
-                append_for_copy(out, CP_CELL_TEXT(record, &load->columns[c]));
-            g_string_append_c(out, c + 1 < load->column_count ? '\t' : '\n');
-        }
-        if (out->len < SEND_BYTES && i + 1 < load->count)
-            continue;
+    for (gsize next = 0; next < load->count;) {
+        cp_driver_write_lines(out, load, &next);
         if (PQputCopyData(connection, out->str, (int)out->len) != 1)
             return fail(connection, NULL, error);
-        g_string_truncate(out, 0);
     }
-    return PQputCopyEnd(connection, NULL) == 1 ? collect(connection, NULL, NULL, error)
-                                               : fail(connection, NULL, error);
+    /* The server finishes while we prepare the next rows, and answers at the next call. */
+    return PQputCopyEnd(connection, NULL) == 1 || fail(connection, NULL, error);
 }
 
 const CpDriver cp_driver_postgresql = {

@@ -149,11 +149,12 @@ gboolean cp_schema_insert(CpDatabase *database, CpTableName table, GArray *recor
         return TRUE;
     g_autoptr(GArray) columns = list_columns(&tables[table]);
     drop_unused(columns, records);
-    g_autoptr(GString) target = g_string_new(tables[table].name);
+    g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < columns->len; i++)
-        g_string_append_printf(target, "%s\"%s\"", i ? ", " : " (",
+        g_string_append_printf(list, "%s\"%s\"", i ? ", " : "(",
                                g_array_index(columns, CpColumn, i).name);
-    CpLoad load = {g_string_append_c(target, ')')->str,
+    CpLoad load = {tables[table].name,
+                   g_string_append_c(list, ')')->str,
                    &g_array_index(columns, CpColumn, 0),
                    columns->len,
                    records->data,

@@ -101,7 +101,7 @@ static gboolean insert(sqlite3 *db, const CpLoad *load, gsize at_once, gsize *ne
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     /* OR FAIL spares each statement a journal of its own; the whole upload is undone anyway. */
-    g_string_printf(sql, "INSERT OR FAIL INTO %s VALUES ", load->target);
+    g_string_printf(sql, "INSERT OR FAIL INTO %s %s VALUES ", load->table, load->column_list);
     for (gsize i = 0; i < at_once * load->column_count; i++)
         g_string_append(sql, i == 0 ? "(?" : i % load->column_count ? ",?" : "),(?");
     g_autoptr(sqlite3_stmt) statement = NULL;

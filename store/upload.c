@@ -12,7 +12,7 @@ struct CpUpload {
     char *object_url;
     gint64 last_key;
     CpUploadCounts counts;
-    GPtrArray *waiting; /* runs, until there are enough to ask about at once */
+    GArray *waiting; /* of Waiting, until there are enough to ask about at once */
     gsize waiting_rows;
     GArray *runs, *rows, *fields; /* for the tables */
     GPtrArray *texts;             /* that those borrow */
@@ -25,6 +25,23 @@ typedef struct {
     char digest[32];
 } Stored;
 
+typedef struct {
+    CpRun *run;
+    CpDigest content;
+} Waiting;
+
+static void clear_waiting(gpointer waiting)
+{
+    cp_run_unref(((Waiting *)waiting)->run);
+}
+
+static GArray *waiting_new(void)
+{
+    GArray *waiting = g_array_new(FALSE, FALSE, sizeof(Waiting));
+    g_array_set_clear_func(waiting, clear_waiting);
+    return waiting;
+}
+
 CpUpload *cp_upload_begin(CpDatabase *database, const char *object_url, GError **error)
 {
     gint64 last_key;
@@ -36,7 +53,7 @@ CpUpload *cp_upload_begin(CpDatabase *database, const char *object_url, GError *
     *upload = (CpUpload){.database = database,
                          .object_url = g_strdup(object_url),
                          .last_key = MAX(last_key, 0),
-                         .waiting = g_ptr_array_new_with_free_func((GDestroyNotify)cp_run_unref),
+                         .waiting = waiting_new(),
                          .runs = g_array_new(FALSE, FALSE, sizeof(CpStoredRun)),
                          .rows = g_array_new(FALSE, FALSE, sizeof(CpStoredRow)),
                          .fields = g_array_new(FALSE, FALSE, sizeof(CpStoredField)),
@@ -47,7 +64,7 @@ CpUpload *cp_upload_begin(CpDatabase *database, const char *object_url, GError *
 void cp_upload_free(CpUpload *upload)
 {
     g_free(upload->object_url);
-    g_ptr_array_unref(upload->waiting);
+    g_array_unref(upload->waiting);
     g_array_unref(upload->runs);
     g_array_unref(upload->rows);
     g_array_unref(upload->fields);
@@ -67,13 +84,13 @@ static void keep_stored(const CpSqlRow *row, gpointer by_id)
     g_hash_table_insert(by_id, g_strdup(values[0]), stored);
 }
 
-static gboolean look_up(CpUpload *upload, const GPtrArray *runs, GHashTable *by_id, GError **error)
+static gboolean look_up(CpUpload *upload, const GArray *runs, GHashTable *by_id, GError **error)
 {
     g_autoptr(GString) sql = g_string_new(
         "SELECT run, run_key, row_count, status, object_url, digest FROM runs WHERE run IN ");
     for (guint i = 0; i < runs->len; i++)
         cp_database_append_quoted(upload->database, g_string_append_c(sql, i ? ',' : '('),
-                                  ((CpRun *)runs->pdata[i])->id);
+                                  g_array_index(runs, Waiting, i).run->id);
     return cp_database_query(upload->database, g_string_append_c(sql, ')')->str, keep_stored, by_id,
                              error);
 }
@@ -136,9 +153,10 @@ static gboolean point_to_object(CpUpload *upload, const Stored *stored, GError *
 
 /* A job's folder may be uploaded while it runs, and its tarball later, or the other way round. Of
  * two states of one run the later is kept. Other content under a known id is another run. */
-static gboolean place_run(CpUpload *upload, CpRun *run, const Stored *stored, GError **error)
+static gboolean place_run(CpUpload *upload, CpRun *run, CpDigest content, const Stored *stored,
+                          GError **error)
 {
-    CpDigest content = cp_run_digest(run);
+
     const char *digest = keep_text(upload, cp_digest_name('d', content));
     if (!stored)
         return add_run(upload, run, digest, error);
@@ -157,22 +175,23 @@ static gboolean place_run(CpUpload *upload, CpRun *run, const Stored *stored, GE
         return remove_run(upload, stored->key, error) && add_run(upload, run, digest, error);
     }
     cp_run_rename(run, content);
-    g_ptr_array_add(upload->waiting, cp_run_ref(run));
+    g_array_append_vals(upload->waiting, &(Waiting){cp_run_ref(run), content}, 1);
     return TRUE;
 }
 
 static gboolean flush(CpUpload *upload, GError **error)
 {
     for (gboolean renamed = FALSE; upload->waiting->len > 0; renamed = TRUE) {
-        g_autoptr(GPtrArray) runs = upload->waiting;
-        upload->waiting = g_ptr_array_new_with_free_func((GDestroyNotify)cp_run_unref);
+        g_autoptr(GArray) runs = upload->waiting;
+        upload->waiting = waiting_new();
         g_autoptr(GHashTable) by_id =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
         if (!look_up(upload, runs, by_id, error))
             return FALSE;
         for (guint i = 0; i < runs->len; i++) {
-            CpRun *run = runs->pdata[i];
-            if (!place_run(upload, run, g_hash_table_lookup(by_id, run->id), error))
+            const Waiting *next = &g_array_index(runs, Waiting, i);
+            if (!place_run(upload, next->run, next->content,
+                           g_hash_table_lookup(by_id, next->run->id), error))
                 return FALSE;
         }
         upload->counts.renamed += renamed ? upload->runs->len : 0;
@@ -189,7 +208,7 @@ static gboolean flush(CpUpload *upload, GError **error)
 static gboolean take_run(gpointer self, CpRun *run, GError **error)
 {
     CpUpload *upload = self;
-    g_ptr_array_add(upload->waiting, cp_run_ref(run));
+    g_array_append_vals(upload->waiting, &(Waiting){cp_run_ref(run), cp_run_digest(run)}, 1);
     upload->waiting_rows += cp_rows_count(run->rows);
     return (upload->waiting->len < BATCH_RUNS && upload->waiting_rows < BATCH_ROWS) ||
            flush(upload, error);

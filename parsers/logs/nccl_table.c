@@ -211,7 +211,15 @@ static gboolean ends_part(const CpNcclTable *table, int filled)
            filled == table->part_ends[table->halves];
 }
 
-/* Takes words up to the end of the row or the start of other output. Returns their count. */
+/* The rest of such a number would later pass for a whole one. */
+static gboolean is_broken_figure(const CpLog *log, const char *word)
+{
+    g_autofree char *name = g_strndup(word, strcspn(word, ":"));
+    return g_ascii_isdigit(*word) && !cp_roster_has_host(log->roster, name);
+}
+
+/* Takes words up to the end of the row or the start of other output. Returns their count, or -1
+ * if that output starts inside a figure. */
 static int take_words(CpNcclTable *table, CpLog *log, char **words, int count)
 {
     int taken = 0;
@@ -224,10 +232,10 @@ static int take_words(CpNcclTable *table, CpLog *log, char **words, int count)
             char *end =
                 ends_part(table, table->filled + 1) ? find_intruder(table, log, word) : NULL;
             if (!end)
-                break;
+                return is_broken_figure(log, word) ? -1 : taken;
             *end = '\0';
             if (!take_word(table, log->run, word))
-                break;
+                return -1;
         }
         table->filled++;
         taken++;
@@ -297,13 +305,6 @@ static gboolean is_cut(const CpNcclTable *table, const CpLog *log, char **words,
            !g_str_equal(words[count - 1], "N/A");
 }
 
-/* The rest of such a number would later pass for a whole one. */
-static gboolean is_broken_figure(const CpLog *log, const char *word)
-{
-    g_autofree char *name = g_strndup(word, strcspn(word, ":"));
-    return g_ascii_isdigit(*word) && !cp_roster_has_host(log->roster, name);
-}
-
 void cp_nccl_table_take(CpNcclTable *table, CpLog *log, char *line)
 {
     char *words[MOST_WORDS];
@@ -316,10 +317,7 @@ void cp_nccl_table_take(CpNcclTable *table, CpLog *log, char *line)
                       cp_number_read_integer(words[1], &number) && g_ascii_islower(*words[2]);
     if (is_new) {
         settle_row(table, log, TRUE);
-        static _Thread_local CpMeasurement empty;
-        if (empty.count != CP_NO_INTEGER)
-            empty = cp_measurement_empty();
-        table->preamble = table->figures[0] = table->figures[1] = empty;
+        table->preamble = table->figures[0] = table->figures[1] = cp_measurement_empty();
         table->line = log->text->line;
     } else if (count < 4 || !cp_number_read_real(words[0], &figure) ||
                !read_figure(words[1], &figure) || !read_figure(words[2], &figure)) {
@@ -332,12 +330,12 @@ void cp_nccl_table_take(CpNcclTable *table, CpLog *log, char *line)
     }
 
     int taken = take_words(table, log, words, count);
-    gboolean stopped_in_figure = taken < count && is_broken_figure(log, words[taken]);
+
     if (is_cut(table, log, words, count, taken))
         drop_row(table, log, "the line is cut short");
     else if (table->filled == table->part_ends[table->halves])
         finish_row(table, log, words + taken, table->interrupted || !whole ? 0 : count - taken);
-    else if (!ends_part(table, table->filled) || stopped_in_figure)
+    else if (!ends_part(table, table->filled) || taken < 0)
         drop_row(table, log, "its figures are garbled");
 }
 

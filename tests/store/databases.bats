@@ -152,6 +152,18 @@ stall_upload() {
         'ALTER TABLE measurements DROP CONSTRAINT t'
 }
 
+@test "MariaDB: a server that forbids LOAD DATA LOCAL takes the same" {
+    use mysql
+    ((EUID == 0)) || skip "only root may change the test server's settings"
+    # From its folder, since the path of a socket must be short.
+    set_local_infile() {
+        env -C "$SERVICES/mariadb/data" mariadb --no-defaults -S mariadb.sock -e "SET GLOBAL local_infile = $1"
+    }
+    set_local_infile 0
+    check_round_trip
+    set_local_infile 1
+}
+
 @test "PostgreSQL: a killed upload leaves nothing, and the retry completes" {
     use postgresql
     stall_upload
