@@ -183,8 +183,7 @@ static void list_sizes(CpCase *tuned, const GPtrArray *defaults)
     g_array_set_size(tuned->sizes, kept);
 }
 
-/* -1 unless that size of the series is one of the case's. */
-static gssize find_size(const CpCase *tuned, const CpSeries *series, gint64 size_bytes)
+gssize cp_case_find_size(const CpCase *tuned, const CpSeries *series, gint64 size_bytes)
 {
     gint64 bytes = library_size(series, size_bytes);
     const gint64 *sizes = (const gint64 *)tuned->sizes->data;
@@ -201,7 +200,7 @@ static void note_default_times(CpCase *tuned, const GPtrArray *defaults)
         const CpSeries *series = defaults->pdata[v];
         for (guint i = 0; i < series->points->len; i++) {
             const CpSeriesPoint *point = cp_series_point(series, i);
-            gssize s = find_size(tuned, series, point->size_bytes);
+            gssize s = cp_case_find_size(tuned, series, point->size_bytes);
             if (s >= 0)
                 tuned->default_us[s] = fmin(tuned->default_us[s], point->time_us.median);
         }
@@ -228,7 +227,8 @@ static void hold_against(const CpCase *tuned, const CpChange *change, const CpSe
                          CpCandidate *candidate, guint *terms)
 {
     for (guint i = 0; i < change->count; i++) {
-        gssize s = find_size(tuned, base, cp_launches_size(change->launches, i)->size_bytes);
+        gssize s =
+            cp_case_find_size(tuned, base, cp_launches_size(change->launches, i)->size_bytes);
         if (s < 0)
             continue;
         candidate->shifts[s] += change->shifts[i].estimate;

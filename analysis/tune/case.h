@@ -48,6 +48,9 @@ typedef struct {
 GPtrArray *cp_cases_collect(const CpLibrary *library, const GPtrArray *series,
                             const GPtrArray *runs, double tolerance_percent, CpFindings *findings);
 
+/* The index among the case's sizes of a size of `series`, or -1. */
+gssize cp_case_find_size(const CpCase *tuned, const CpSeries *series, gint64 size_bytes);
+
 static inline gint64 cp_case_size(const CpCase *tuned, guint index)
 {
     return g_array_index(tuned->sizes, gint64, index);

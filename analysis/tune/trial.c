@@ -2,6 +2,11 @@
 #include "analysis/tune/trial.h"
 
 #include "analysis/compare/compare.h"
+#include "analysis/compare/match.h"
+#include "analysis/runs.h"
+#include "analysis/sizes.h"
+
+#define SIDE "param.trial"
 
 /* A testset's values are expanded as in a here-document. */
 static void set_variable(json_t *variables, const char *name, const char *value)
@@ -56,8 +61,7 @@ static void write_test(const CpCase *tuned, const CpFields *variables, gboolean 
         cp_json_set_integer(test, "nodes", run->nodes);
         cp_json_set_integer(test, "ranks_per_node", run->ranks / run->nodes);
     }
-    json_object_set_new(test, "labels",
-                        json_pack("{ss}", "variant", applied ? "tuned" : "default"));
+    json_object_set_new(test, "labels", json_pack("{ss}", "trial", applied ? "tuned" : "default"));
     json_object_set_new(test, "sweep_args", arguments_of(tuned, common));
     json_object_set_new(test, "sweep_envs", environment);
     fputs("  - ", out);
@@ -90,7 +94,7 @@ void cp_trial_write_testset(const CpLibrary *library, const GPtrArray *cases,
 CpOutcome *cp_trial_judge(const CpResults *results, double tolerance_percent)
 {
     g_autoptr(CpResults) plain = cp_results_new(), tuned = cp_results_new();
-    cp_compare_split(results, "param.variant", "tuned", plain, tuned);
+    cp_compare_split(results, SIDE, "tuned", plain, tuned);
     CpOutcome *outcome = cp_compare(
         plain, tuned,
         &(CpCompareOptions){.tolerance_percent = tolerance_percent, .lists_sizes = TRUE});
@@ -100,5 +104,64 @@ CpOutcome *cp_trial_judge(const CpResults *results, double tolerance_percent)
         cp_findings_add(outcome->findings, CP_SEVERITY_WARNING, "no_gain", "all",
                         "The tuned runs are nowhere shown to be faster. A library ignores a file "
                         "that it cannot read, so check that every node and container sees it.");
+    if (json_integer_value(json_object_get(sizes, "slower")) > 0)
+        cp_findings_add(outcome->findings, CP_SEVERITY_NOTE, "retune", "all",
+                        "To drop the rules that lost here, run 'commsperf tune' again with this "
+                        "trial's results beside the sweep's.");
     return outcome;
+}
+
+gboolean cp_trial_has_run(const CpRun *run)
+{
+    return cp_fields_get(run->fields, SIDE) != NULL;
+}
+
+static gboolean is_trial_of(const CpSeries *series, const CpCase *tuned)
+{
+    gint64 nodes, ranks;
+    cp_series_communicator(series, &nodes, &ranks);
+    return cp_labels_get(series->labels, "benchmark") == tuned->benchmark &&
+           ranks == tuned->ranks && (tuned->nodes == CP_NO_INTEGER || nodes == tuned->nodes);
+}
+
+static void veto_sizes(const CpPair *pair, const CpCase *tuned, const CpChangeRules *rules,
+                       CpFindings *findings)
+{
+    g_autoptr(CpChange) change = cp_change_new(pair->base, pair->new, CP_ASPECT_TIME, rules);
+    g_auto(CpSizeList) list = {0};
+    for (guint i = 0; i < change->count; i++) {
+        gint64 size_bytes = cp_launches_size(change->launches, i)->size_bytes;
+        gssize s = cp_case_find_size(tuned, pair->base, size_bytes);
+        gboolean lost = s >= 0 && change->verdicts[i] == CP_VERDICT_SLOWER;
+        for (guint c = 0; lost && c < tuned->candidates->len; c++) {
+            CpStanding *standing = &((CpCandidate *)tuned->candidates->pdata[c])->standings[s];
+            *standing = MIN(*standing, CP_STANDING_DOUBTFUL);
+        }
+        cp_size_list_offer(&list, size_bytes, lost);
+    }
+    g_autofree char *sizes = cp_size_list_describe(&list);
+    if (sizes)
+        cp_findings_add(findings, CP_SEVERITY_NOTE, "lost_in_trial", pair->title,
+                        "%s, %s: tuned was slower in a trial, so nothing wins there.", pair->title,
+                        sizes);
+}
+
+void cp_trial_veto(const GPtrArray *runs, const GPtrArray *cases, double tolerance_percent,
+                   CpFindings *findings)
+{
+    g_autoptr(GPtrArray) plain = g_ptr_array_new(), tuned = g_ptr_array_new();
+    for (guint i = 0; i < runs->len; i++) {
+        CpRun *run = runs->pdata[i];
+        if (cp_trial_has_run(run) && cp_run_verdict(run) == CP_STATUS_OK)
+            g_ptr_array_add(g_str_equal(cp_fields_get(run->fields, SIDE), "tuned") ? tuned : plain,
+                            run);
+    }
+    g_autoptr(GPtrArray) pairs = cp_match(plain, tuned);
+    const CpChangeRules rules = {tolerance_percent, CP_RISK / MAX(pairs->len, 1)};
+    for (guint p = 0; p < pairs->len; p++) {
+        const CpPair *pair = pairs->pdata[p];
+        for (guint c = 0; pair->base && pair->new &&c < cases->len; c++)
+            if (is_trial_of(pair->base, cases->pdata[c]))
+                veto_sizes(pair, cases->pdata[c], &rules, findings);
+    }
 }

@@ -10,3 +10,9 @@ void cp_trial_write_testset(const CpLibrary *library, const GPtrArray *cases,
 
 /* Compares the two halves of that testset's results. The caller frees the outcome. */
 CpOutcome *cp_trial_judge(const CpResults *results, double tolerance_percent);
+
+gboolean cp_trial_has_run(const CpRun *run);
+
+/* Leaves to the default every size at which the trials among `runs` found tuned to be slower. */
+void cp_trial_veto(const GPtrArray *runs, const GPtrArray *cases, double tolerance_percent,
+                   CpFindings *findings);

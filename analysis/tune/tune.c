@@ -185,7 +185,7 @@ CpOutcome *cp_tune(const CpResults *results, const CpTuneOptions *options, const
         return NULL;
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
     for (guint i = 0; i < results->runs->len; i++)
-        if (ran_on(library, results->runs->pdata[i]))
+        if (ran_on(library, results->runs->pdata[i]) && !cp_trial_has_run(results->runs->pdata[i]))
             g_ptr_array_add(runs, results->runs->pdata[i]);
     g_autoptr(GPtrArray) ok = cp_runs_ok(runs);
     g_autoptr(GPtrArray) series = cp_series_collect(ok, NULL, NULL);
@@ -200,6 +200,7 @@ CpOutcome *cp_tune(const CpResults *results, const CpTuneOptions *options, const
                                   : "No collective ran with more than one setting.");
         return NULL;
     }
+    cp_trial_veto(results->runs, cases, options->tolerance_percent, outcome->findings);
     guint rules = show_winners(library, cases, outcome);
     g_autoptr(GArray) variables = cp_fields_new();
     library->write(cases, options, files->rules, variables, outcome->findings);

@@ -166,6 +166,17 @@ START_TEST(calls_too_quick_to_afford_the_lookup_get_no_rule)
 }
 END_TEST
 
+START_TEST(a_size_that_lost_in_a_trial_goes_back_to_the_default)
+{
+    add(OF(""));
+    add(OF(FORCE("allreduce", "ring"), .from = 64 * KIB, .factor = 0.5));
+    add(OF("param.trial=default"));
+    add(OF("param.trial=tuned " DYNAMIC, .from = 512 * KIB, .factor = 1.2));
+    g_autoptr(CpOutcome) outcome = tune();
+    ck_assert_ptr_nonnull(strstr(rules, "|2 3|0 0 0 0|46341 4 0 0|370728 0 0 0|"));
+}
+END_TEST
+
 START_TEST(gather_gets_one_rule_for_all_sizes_or_none)
 {
     add(OF("benchmark=gather"));
@@ -263,6 +274,7 @@ CP_TEST_SUITE("tune", winners_get_their_sizes_and_fences_keep_the_rest,
               a_setting_that_once_hung_or_was_ignored_never_wins,
               a_rule_must_suit_every_layout_of_its_ranks,
               calls_too_quick_to_afford_the_lookup_get_no_rule,
+              a_size_that_lost_in_a_trial_goes_back_to_the_default,
               gather_gets_one_rule_for_all_sizes_or_none,
               turning_han_off_is_exported_and_its_cost_is_told,
               nccl_rows_use_the_plugins_words_and_only_valid_pairs,
