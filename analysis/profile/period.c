@@ -36,6 +36,16 @@ typedef struct {
     double strength; /* comparable between scales; 0 for none */
 } Candidate;
 
+/* With fewer than two pairs of samples to expect at each lag, nothing can stand out. */
+static gboolean is_too_sparse(const Scale *scale, const CpTick *ticks, gsize count)
+{
+    gint64 end_ns = scale->start_ns + scale->bins * scale->bin_ns;
+    double within = 0;
+    for (const CpTick *tick = ticks; tick < ticks + count; tick++)
+        within += tick->time_ns >= scale->start_ns && tick->time_ns < end_ns;
+    return within * within / 2 < 2.0 * scale->bins;
+}
+
 static void fill_bins(Scale *scale, const CpTick *ticks, gsize count)
 {
     double means[2][CP_PERIOD_CHANNELS] = {0}, variances[2][CP_PERIOD_CHANNELS] = {0};
@@ -241,6 +251,8 @@ gboolean cp_period_find(const CpTick *ticks, gsize count, CpPeriod *found)
         gint64 window_ns = scale.bins * bin_ns;
         scale.start_ns = CLAMP(ticks[count / 2].time_ns - window_ns / 2, first_ns,
                                first_ns + length_ns - window_ns);
+        if (is_too_sparse(&scale, ticks, count))
+            continue;
         fill_bins(&scale, ticks, count);
         candidates[scales] = search(&scale);
         strongest = MAX(strongest, candidates[scales].strength);

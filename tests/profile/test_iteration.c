@@ -183,6 +183,16 @@ START_TEST(phases_of_random_length_have_no_period)
 }
 END_TEST
 
+START_TEST(a_few_samples_over_years_have_no_period)
+{
+    Thread thread = new_thread(1);
+    run(&thread, 0, 300 * ms);
+    thread.now_ns = 1e18;
+    run(&thread, 1, 20 * ms);
+    ck_assert_double_eq(find_period(&thread).period_ns, 0);
+}
+END_TEST
+
 Suite *cp_test_suite(void)
 {
     Suite *suite = suite_create("iteration");
@@ -195,6 +205,7 @@ Suite *cp_test_suite(void)
     tcase_add_loop_test(seeded, the_set_up_before_a_loop_is_left_out, 0, 3);
     tcase_add_loop_test(seeded, a_loop_faster_than_the_timers_gives_no_false_period, 0, 14);
     tcase_add_loop_test(seeded, phases_of_random_length_have_no_period, 0, 12);
+    tcase_add_test(seeded, a_few_samples_over_years_have_no_period);
     suite_add_tcase(suite, seeded);
     return suite;
 }
