@@ -96,6 +96,10 @@ bool cp_rail_claim(CpRail *rail, const char *nics, bool on_mpi, CpError *error)
     /* Either would carry NCCL's traffic around the NIC, over NVLink. */
     setenv("NCCL_PXN_DISABLE", "1", 1);
     setenv("NCCL_MNNVL_ENABLE", "0", 1);
+    /* NCCL plans for an alltoall: as the nodes grow it leaves a peer one channel, which cannot fill
+     * a NIC. The second is the communicator's total, which caps the first. */
+    setenv("NCCL_NCHANNELS_PER_NET_PEER", "4", 0);
+    setenv("NCCL_MIN_P2P_NCHANNELS", "4", 0);
 
     CpLauncher launcher = cp_launcher_find();
     *rail = (CpRail){0};

@@ -38,6 +38,17 @@ START_TEST(nccl_chooses_by_its_gpu_and_cannot_go_around)
 }
 END_TEST
 
+START_TEST(nccl_gets_channels_for_one_peer_unless_the_user_has_chosen)
+{
+    set_up();
+    g_unsetenv("NCCL_NCHANNELS_PER_NET_PEER");
+    g_setenv("NCCL_MIN_P2P_NCHANNELS", "16", TRUE);
+    ck_assert(cp_rail_claim(&(CpRail){0}, NULL, false, NULL));
+    ck_assert_str_eq(g_getenv("NCCL_NCHANNELS_PER_NET_PEER"), "4");
+    ck_assert_str_eq(g_getenv("NCCL_MIN_P2P_NCHANNELS"), "16");
+}
+END_TEST
+
 START_TEST(a_named_nic_is_exact_for_nccl_and_leaves_mpi_alone)
 {
     set_up();
@@ -60,4 +71,5 @@ END_TEST
 
 CP_TEST_SUITE("rails", mpi_gets_the_active_port_with_its_number,
               nccl_chooses_by_its_gpu_and_cannot_go_around,
+              nccl_gets_channels_for_one_peer_unless_the_user_has_chosen,
               a_named_nic_is_exact_for_nccl_and_leaves_mpi_alone, the_list_must_fit_the_ranks)
