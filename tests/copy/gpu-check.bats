@@ -17,7 +17,7 @@ gpu_check() {
 @test "the copy benchmarks' parts pass, and the summary has their tables" {
     cp "$SOURCE"/scripts/gpu-check.d/*-{memcpy,multicopy,pytorch}.sh scripts/gpu-check.d/
     mkdir -p tools
-    printf '#!/bin/sh\nshift 2\nexec "$@"\n' >tools/compute-sanitizer
+    printf '#!/bin/sh\n[ "$3 $4" = "--report-api-errors no" ] && shift 4 && exec "$@"\n' >tools/compute-sanitizer
     chmod +x tools/compute-sanitizer
     PATH=$PWD/tools:$PATH PYTHON=false CP_STANDIN_GPU_MIB=3 run -0 --separate-stderr gpu_check
     [[ $output == "$PWD/out/summary.md" ]]
@@ -47,6 +47,18 @@ END
     grep -q '| hangs | FAILED | out of time' out/summary.md
     grep -q '| optional | left out | built without NO_SUCH_LIBRARY' out/summary.md
     grep -q '^    the cause' out/summary.md
+}
+
+@test "parts count the GPUs that CUDA may use, not those that nvidia-smi lists" {
+    mkdir tools
+    printf '#!/bin/sh\nseq -f "GPU %%g: H100" 0 7\n' >tools/nvidia-smi
+    chmod +x tools/nvidia-smi
+    echo 'check "$(visible_gpus) visible" 5 true' >scripts/gpu-check.d/10-count.sh
+    PATH=$PWD/tools:$PATH run -0 gpu_check
+    [[ $output == *"count: 8 visible"* ]]
+    rm -r out
+    PATH=$PWD/tools:$PATH CUDA_VISIBLE_DEVICES=0 run -0 gpu_check
+    [[ $output == *"count: 1 visible"* ]]
 }
 
 @test "without a GPU, or when its time is up, it fails" {
