@@ -236,6 +236,8 @@ static bool run_pass(CpCopyRun *run, CpRoute *route, const CpSweep *sweep, CpRes
                  .rotating = residence == CP_IN_MEMORY,
                  .rows = calloc(most, sizeof *pass.rows),
                  .points = calloc(most, sizeof *pass.points)};
+    /* The pass before has left the start of the buffers in the cache. */
+    pass.offset = pass.rotating ? cp_region_round_up(route->cache_bytes) : 0;
     bool ok = pass.rows && pass.points;
     if (!ok)
         cp_error_set(error, "out of memory for the rows");
