@@ -144,6 +144,9 @@ static bool sample(Trial *trial, CpError *error)
     CpSampling sampling = cp_copy_sampling(trial->run, trial->run->gpu != NULL);
     if (trial->run->options->sampling.budget_s == 0)
         sampling.budget_s = 0.1;
+    /* A Llama layer would be a batch by itself, and pay for a whole launch and wait each time. */
+    if (trial->run->gpu)
+        sampling.batch_s = 5e-3;
     CpSamples *samples = cp_sampler_run(
         &sampling, &(CpSamplerOps){.run = run_batch, .context = trial}, trial->count, error);
     bool ok = samples != NULL;
