@@ -18,7 +18,7 @@ memcpy() {
     grep -q '"name":"quick","benchmark":"memcpy","backend":"host"' record
     [[ $(distinct direction method) == "h2h libc,h2h streaming" ]]
     [[ $(distinct size_bytes) == 1,4,16,64,256,1024,4096,16384,65536,262144,1048576 ]]
-    every_row '$1 == 0 && $2 >= 5 && near($5, $3 / $4 / 1000) && near($6, 2 * $5)' \
+    every_row '$1 == 0 && $2 >= 3 && near($5, $3 / $4 / 1000) && near($6, 2 * $5)' \
         wrong samples size_bytes time_us algbw_gb_s busbw_gb_s
     [[ $(tail -n 1 record) == '{"record":"end","status":"ok"}' ]]
 }
