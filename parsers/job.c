@@ -206,7 +206,7 @@ static gboolean assemble(CpMembers *members, CpMember *mark)
     }
     json_error_t error;
     g_autoptr(json_t) manifest = json_loads(valid, 0, &error);
-    json_int_t version = json_integer_value(json_object_get(manifest, "version"));
+    gint64 version = cp_json_integer(manifest, "version");
     Job job = {members, mark, root, manifest};
     if (!manifest)
         cp_reading_fail(&mark->reading, (guint64)error.line, "bad JSON: %s", error.text);

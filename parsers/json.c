@@ -14,6 +14,14 @@ const char *cp_json_text(const json_t *value, CpJsonDigits *digits)
     return digits->text;
 }
 
+gint64 cp_json_integer(const json_t *object, const char *key)
+{
+    CpJsonDigits digits;
+    const char *text = cp_json_text(json_object_get(object, key), &digits);
+    gint64 value;
+    return text && cp_number_read_integer(text, &value) ? value : 0;
+}
+
 const char *cp_json_string(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));

@@ -15,6 +15,9 @@ typedef struct {
 /* A string, or a number or boolean written in `digits`. NULL for anything else. */
 const char *cp_json_text(const json_t *value, CpJsonDigits *digits);
 
+/* The whole number under `key`, however it is written, or 0. */
+gint64 cp_json_integer(const json_t *object, const char *key);
+
 /* The string under `key`, or NULL. */
 const char *cp_json_string(const json_t *object, const char *key);
 

@@ -63,8 +63,9 @@ static CpMember *add_member(CpMembers *members, const char *path)
 {
     CpMember *member = g_new0(CpMember, 1);
     member->path = g_strdup(path);
-    member->number = members->next_number++;
-    member->reading = (CpReading){.path = member->path, .backlog = members->backlog};
+
+    member->reading = (CpReading){
+        .path = member->path, .backlog = members->backlog, .number = members->next_number++};
     g_ptr_array_add(members->all, member);
     return member;
 }
@@ -206,7 +207,7 @@ static int compare_members(gconstpointer a, gconstpointer b)
 {
     const CpMember *left = *(CpMember *const *)a, *right = *(CpMember *const *)b;
     int order = strverscmp(left->path, right->path);
-    return order ? order : left->number < right->number ? -1 : 1;
+    return order ? order : left->reading.number < right->reading.number ? -1 : 1;
 }
 
 /* TRUE if there was one. */

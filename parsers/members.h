@@ -17,7 +17,7 @@ typedef struct {
     guint64 from, to; /* its runs, in the backlog */
 
     /* Private. */
-    guint64 number, held_offset, held_bytes;
+    guint64 held_offset, held_bytes;
     gboolean held;
     const CpFormat *folder_format;
     GBytes *content;

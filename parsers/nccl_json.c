@@ -70,8 +70,7 @@ static void take_config(CpRun *run, const json_t *config)
     const json_t *devices = json_object_get(config, "devices");
     for (gsize i = 0; i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
-        cp_roster_add(roster, json_integer_value(json_object_get(device, "rank")),
-                      json_integer_value(json_object_get(device, "group")),
+        cp_roster_add(roster, cp_json_integer(device, "rank"), cp_json_integer(device, "group"),
                       cp_json_string(device, "hostname"), cp_json_string(device, "device_info"));
     }
     cp_roster_apply(roster, run);
@@ -108,8 +107,9 @@ static void take_document(const json_t *document, gboolean whole, CpReading *rea
     const char *program = json_string_value(json_array_get(json_object_get(document, "args"), 0));
     if (program)
         cp_nccl_set_benchmark(run, program);
-    cp_cells_set_run(run, "started", cp_json_string(document, "start_time"));
-    cp_nccl_set_version(run, json_integer_value(json_object_get(document, "nccl_version")));
+    if (!cp_cells_set_run(run, "started", cp_json_string(document, "start_time")))
+        cp_reading_note(reading, 0, "start_time is left out, as it is not an ISO 8601 time");
+    cp_nccl_set_version(run, cp_json_integer(document, "nccl_version"));
     take_config(run, json_object_get(document, "config"));
     const json_t *results = json_object_get(document, "results");
     for (gsize i = 0; i < json_array_size(results); i++) {
@@ -195,8 +195,7 @@ static void read_rccl(CpText *text, CpReading *reading)
         moved_on = !same_keys(first, line, (const char *const[]){"size", "type", NULL});
         CpMeasurement row = cp_measurement_empty();
         const json_t *in_place = json_object_get(line, "inPlace");
-        row.placement =
-            json_integer_value(in_place) || json_is_true(in_place) ? "in-place" : "out-of-place";
+        row.placement = cp_json_integer(line, "inPlace") ? "in-place" : "out-of-place";
         if (in_place && fill(&row, line, preamble) && fill(&row, line, figures))
             cp_nccl_add_row(run, &row);
         else

@@ -158,8 +158,7 @@ static void take_document(const json_t *document, gboolean whole, CpReading *rea
         cp_run_worsen(run, CP_STATUS_FAILED, cp_json_string(root, "error"));
     cp_fields_set(run->fields, "info.tool_version", cp_json_string(root, "git_version"));
     cp_fields_set(run->fields, "info.driver_version", cp_json_string(root, "Driver Version"));
-    cp_nvbandwidth_set_cuda_version(
-        run, json_integer_value(json_object_get(root, "CUDA Runtime Version")));
+    cp_nvbandwidth_set_cuda_version(run, cp_json_integer(root, "CUDA Runtime Version"));
 
     g_autoptr(CpRoster) roster = cp_roster_new();
     const json_t *devices = json_object_get(root, "GPU Device list");

@@ -133,6 +133,12 @@ static void read_csv(CpText *text, CpReading *reading)
             for (guint i = 0; i < csv->names->len; i++)
                 headings[i] = find_heading(csv->names->pdata[i]);
         }
+        guint size;
+        if (!g_ptr_array_find_with_equal_func(csv->names, "test_result.size", g_str_equal, &size) ||
+            !csv->cells->pdata[size]) {
+            cp_reading_fail(reading, csv->line, "left out, as it has no size");
+            continue;
+        }
         run = find_run(csv, headings, reading);
         if (!add_rows(csv, headings, run))
             cp_reading_mark_incomplete(run);

@@ -24,7 +24,7 @@ static void store_part(CpReading *reading)
     if (!reading->part)
         return;
     CpDigest key = reading->part_key;
-    cp_digest_word(&key, (guintptr)reading); /* other files share the backlog */
+    cp_digest_word(&key, reading->number);
     name_source(reading, reading->part);
     cp_backlog_add_part(reading->backlog, key, reading->part);
     g_clear_pointer(&reading->part, cp_run_unref);

@@ -5,6 +5,7 @@
 typedef struct {
     const char *path; /* for messages and the `source` column */
     CpBacklog *backlog;
+    guint64 number;      /* among the files that share the backlog */
     GPtrArray *messages; /* NULL while there are none */
     gboolean unreadable;
 

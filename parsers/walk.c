@@ -74,7 +74,9 @@ static void walk_entry(Place place, struct archive *archive, struct archive_entr
         while (g_str_has_prefix(name, "./"))
             name += strlen("./");
         g_string_append(g_string_truncate(path, strlen(place.path) + 1), name);
-        if (cp_members_role(place.members, path->str) == CP_ROLE_SKIP)
+        /* The second is what macOS packs beside each file. */
+        if (cp_members_role(place.members, path->str) == CP_ROLE_SKIP ||
+            g_str_has_prefix(strrchr(path->str, '/'), "/._"))
             return;
         if (strcmp(name, "xl/workbook.xml") == 0)
             cp_members_fail(place.members, place.path, "is a workbook; save it as CSV");

@@ -3,7 +3,7 @@
 
 #include "results/spool.h"
 
-enum { CHAINS = 1 << 18 };
+enum { CHAINS = 1 << 21 };
 
 typedef struct {
     CpDigest key;

@@ -226,7 +226,7 @@ static CpLog *look_for_start(Scanner *scanner, char *line, CpLog *log, char **te
 
 static void scan_line(Scanner *scanner, char *line)
 {
-    cp_prefix_remove_colours(line);
+    cp_prefix_remove_styling(line);
     if (*line == '#' && !scanner->prefix.shape[strcspn(scanner->prefix.shape, ":]")])
         scanner->prefix.shape[0] = '\0'; /* it was some text before one line, and no prefix */
     gsize prefix_length = cp_prefix_measure(&scanner->prefix, line);

@@ -97,8 +97,12 @@ void cp_prefix_blank_tags(char *text)
     }
 }
 
-void cp_prefix_remove_colours(char *line)
+void cp_prefix_remove_styling(char *line)
 {
+    const char *first = strchr(line, '\xc2'), *quote = first ? strchrnul(line, '"') : line;
+    for (char *at = line; at < quote; at++) /* what is quoted is a value */
+        if (at[0] == '\xc2' && at[1] == '\xa0')
+            at[0] = at[1] = ' ';
     char *out = strchr(line, '\033');
     if (!out)
         return;

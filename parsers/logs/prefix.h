@@ -17,6 +17,8 @@ gsize cp_prefix_measure(const CpPrefix *prefix, const char *line);
 /* Copies the part of a prefix that says which process printed the line, if there is one. */
 void cp_prefix_label(const char *line, gsize length, char label[CP_PREFIX_ROOM]);
 
-/* Blanks what may stand anywhere in a line: mpirun's tags, and a terminal's colours. */
+/* mpirun repeats its tag inside a line, at each flush. */
 void cp_prefix_blank_tags(char *text);
-void cp_prefix_remove_colours(char *line);
+
+/* Takes out a terminal's colours, and the no-break spaces of text that was pasted from a page. */
+void cp_prefix_remove_styling(char *line);

@@ -47,7 +47,9 @@ def check(path: Path, expected: dict[str, str]) -> list[str]:
         "size_sum": sum(row.get("size_bytes", 0) for row in rows),
         "last_size": last.get("size_bytes", -1),
         "last_time_us": last.get("time_us", -1),
-        "last_bw": bandwidth_as_printed(last, expected["last_bw_unit"]) if expected["last_bw"] else -1,
+        "last_bw": bandwidth_as_printed(last, expected["last_bw_unit"])
+        if expected["last_bw"]
+        else -1,
     }
     faults = [
         f"{name} is {value}, not {expected[name]}"
@@ -66,7 +68,10 @@ def main() -> str | None:
     with (corpus / "expected.tsv").open() as table:
         entries = list(csv.DictReader(table, delimiter="\t"))
     assert entries
-    return "\n".join(fault for entry in entries for fault in check(corpus / entry["file"], entry)) or None
+    return (
+        "\n".join(fault for entry in entries for fault in check(corpus / entry["file"], entry))
+        or None
+    )
 
 
 if __name__ == "__main__":

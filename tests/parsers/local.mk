@@ -17,5 +17,5 @@ tests_parsers_test_records_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_parsers_test_records_LDADD = tests/parsers/libread.a $(TOOL_UNIT_LINK)
 tests_parsers_test_records_DEPENDENCIES = tests/parsers/libread.a tests/libunit.a $(TOOL_INPUTS)
 
-COMMAND_TESTS += tests/parsers/convert.bats
+COMMAND_TESTS += tests/parsers/convert.bats tests/parsers/format-1.bats
 EXTRA_DIST += tests/fixtures tests/parsers/corpus.py tests/parsers/records.bash

@@ -94,6 +94,7 @@ START_TEST(other_output_inside_a_row_changes_nothing)
         {"49.14       0\n", "49.14       0cedar:5:5 [1] NCCL WARN late\n\n"},
         {"0   128.02", "0[login:77] 3 more processes have sent help\n   128.02"},
         {"-1   131.07", "-1[1,0]<stdout>:   131.07"},
+        {" ", "\xc2\xa0"},
         {"  131.07", "\033[1;31m  131.07\033[0m"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(edits); i++)
