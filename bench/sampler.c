@@ -104,7 +104,7 @@ static int64_t lead_in(const Sampler *sampler, const Progress *progress)
 
 static bool append(CpSamples *samples, Progress *progress, double own_us, double agreed_us)
 {
-    if (samples->count == progress->capacity) {
+    if (!samples->own_us || !samples->agreed_us || samples->count == progress->capacity) {
         progress->capacity = 2 * progress->capacity + FIRST_LOOK;
         double *own = reallocarray(samples->own_us, progress->capacity, sizeof *own);
         if (own)

@@ -54,7 +54,8 @@ static void connect_ranks(Connection *connection, CpBench *bench)
 {
     const CpOptions *options = bench->options;
     const CpBackend *backend = bench->launch->backend;
-    if (connection->backend != backend || connection->cta_policy != options->cta_policy) {
+    if (!connection->comms || connection->backend != backend ||
+        connection->cta_policy != options->cta_policy) {
         disconnect(connection);
         cp_watchdog_slow_step("making the communicator");
         int64_t free_before = free_gpu_bytes(bench);

@@ -104,7 +104,7 @@ static void find_neighbours(CpSession *session)
 void cp_session_start(CpSession *session)
 {
     *session = (CpSession){.launcher = cp_launcher_find()};
-    /* No other thread calls MPI, and any higher thread level adds locks to every operation. */
+    /* Other threads only ever abort, and a higher thread level adds locks to every operation. */
     MPI_Init(NULL, NULL);
     PMPI_Comm_rank(MPI_COMM_WORLD, &session->process);
     PMPI_Comm_size(MPI_COMM_WORLD, &session->processes);

@@ -122,6 +122,17 @@ static void name_absent(FILE *out, const bool *absent, const CpAbsence *absence)
     free(hosts);
 }
 
+/* srun waits for a process that cannot hear the dismissal, unless MPI asks it to end the step. */
+static void end_silent_processes(const CpWhereabouts *all)
+{
+    for (int i = 0; i < dog.session->processes; i++) {
+        if (all[i].answered)
+            continue;
+        alarm((unsigned)REPORT_S); /* the main thread may hold a lock that MPI_Abort needs */
+        MPI_Abort(MPI_COMM_WORLD, CP_EXIT_FAILURE);
+    }
+}
+
 static _Noreturn void report(const CpWhereabouts *all)
 {
     CpError message = {{0}};
@@ -143,8 +154,10 @@ static _Noreturn void report(const CpWhereabouts *all)
         cp_output_break_off(dog.output, CP_STATUS_TIMEOUT, message.text);
     else
         fprintf(stderr, "%s: %s\n", program_invocation_short_name, message.text);
-    if (dog.roll)
+    if (all) {
         cp_rollcall_dismiss(dog.roll);
+        end_silent_processes(all);
+    }
     _exit(CP_EXIT_FAILURE);
 }
 

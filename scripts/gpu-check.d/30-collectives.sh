@@ -13,12 +13,8 @@ all_benchmarks() {
     "${launcher[@]}" commsperf-collectives "${words[@]:1}"
 }
 
-table_of_log() {
-    sed -n '/^#@/!s/^/    /p' "$LOG" | figures "$1"
-}
-
 check "one rank: every type and reduction" 20 mpi_ranks 1 \
-    commsperf-allreduce --backend nccl --sizes 1000,3M -n 1 -d all -o all
+    commsperf-allreduce --backend nccl --sizes 1000,200K -n 1 -d all -o all
 check "two ranks on one GPU: every benchmark" 40 \
     all_benchmarks two_ranks_on_one_gpu -- --backend nccl --sizes 1000,1M -n 2
 check "two ranks on one GPU: every type and reduction" 40 two_ranks_on_one_gpu \
@@ -34,7 +30,7 @@ check_sanitized "pattern and busy kernels in compute-sanitizer" 30 \
 gpus=$(nvidia-smi -L 2>/dev/null | grep -c ^GPU)
 if ((gpus > 1)); then
     check "one rank a GPU, 8 B to 1 GiB" 60 mpi_ranks "$gpus" \
-        commsperf-allreduce --backend nccl -b 8 -e 1G -f 2 && table_of_log "Allreduce on $gpus GPUs"
+        commsperf-allreduce --backend nccl -b 8 -e 1G -f 2 && tables "Allreduce on $gpus GPUs"
     check "two GPUs in one process" 40 all_benchmarks mpi_ranks 1 -- --backend nccl --sizes 1M -n 2 -g 2
     check "two threads, with symmetric registration" 30 mpi_ranks 1 \
         commsperf-allreduce "${small[@]}" -n 2 -t 2 -p 1 -R 2

@@ -30,7 +30,7 @@ static CpPattern pattern_for(CpDtype dtype, CpReduction reduction, int ranks)
 static void reduce(CpPattern pattern, uint64_t *result)
 {
     size_t elements = (size_t)pattern.ranks * COUNT;
-    char *inputs = calloc(elements, sizeof(uint64_t));
+    char *inputs = calloc(elements, (size_t)pattern.element_bytes);
     for (size_t i = 0; i < elements; i++) {
         pattern.rank = (int)(i / COUNT);
         cp_element_store(inputs, pattern.element_bytes, (int64_t)i,
