@@ -10,32 +10,45 @@
 
 enum { MAX_VALUES = 6, MAX_BENCHMARKS = 24, MAX_HOSTLIST_LENGTH = 160 };
 
-static const char *field_of(const CpRun *run, const char *key)
+typedef const char *ValueOf(gconstpointer item, const char *key);
+
+static const char *value_of_run(gconstpointer run, const char *key)
 {
     const CpColumn *column = cp_column_find(cp_run_columns, key);
-    return column ? CP_CELL_TEXT(run, column) : cp_fields_get(run->fields, key);
+    return column ? CP_CELL_TEXT(run, column) : cp_fields_get(((const CpRun *)run)->fields, key);
 }
 
-/* The values that the runs have for a column or field, in order of appearance. */
-static GPtrArray *distinct_values(const GPtrArray *runs, const char *key)
+static const char *value_of_node(gconstpointer node, const char *key)
+{
+    return cp_fields_get(((const CpNode *)node)->facts, key);
+}
+
+/* In order of appearance. */
+static GPtrArray *distinct_values(const GPtrArray *items, ValueOf *value_of, const char *key)
 {
     GPtrArray *values = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < runs->len; i++) {
-        const char *value = field_of(runs->pdata[i], key);
+    for (guint i = 0; key && i < items->len; i++) {
+        const char *value = value_of(items->pdata[i], key);
         if (value && *value && g_hash_table_add(seen, (gpointer)value))
             g_ptr_array_add(values, (gpointer)value);
     }
     return values;
 }
 
-/* Appends "PREFIX a, b and 3 more" as one more clause, if any run has a value. */
-static void append_values(GString *text, const GPtrArray *runs, const char *prefix, const char *key,
-                          guint limit)
+typedef struct {
+    const char *name, *prefix;
+    const char *of_runs, *of_nodes; /* where the values are; the nodes count if no run has one */
+} Fact;
+
+/* Appends "PREFIX a, b and 3 more" as one more clause, if there is a value. */
+static void append_values(GString *text, const CpResults *results, const Fact *fact, guint limit)
 {
-    g_autoptr(GPtrArray) values = distinct_values(runs, key);
+    g_autoptr(GPtrArray) of_runs = distinct_values(results->runs, value_of_run, fact->of_runs);
+    g_autoptr(GPtrArray) of_nodes = distinct_values(results->nodes, value_of_node, fact->of_nodes);
+    const GPtrArray *values = of_runs->len > 0 ? of_runs : of_nodes;
     if (values->len > 0)
-        g_string_append_printf(text, "%s%s", text->len ? "; " : "", prefix);
+        g_string_append_printf(text, "%s%s", text->len ? "; " : "", fact->prefix);
     for (guint i = 0; i < MIN(values->len, limit); i++)
         g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)values->pdata[i]);
     if (values->len > limit)
@@ -122,7 +135,7 @@ static void append_period(GString *text, const GPtrArray *runs)
 
 static void append_hosts(GString *text, const GPtrArray *runs)
 {
-    g_autoptr(GPtrArray) lists = distinct_values(runs, "hosts");
+    g_autoptr(GPtrArray) lists = distinct_values(runs, value_of_run, "hosts");
     g_autoptr(GPtrArray) hosts = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < lists->len; i++) {
@@ -146,24 +159,23 @@ static void append_hosts(GString *text, const GPtrArray *runs)
 void cp_summary_add_facts(CpSection *section, const CpResults *results)
 {
     /* Rows that follow each other with one name make one fact. */
-    static const struct {
-        const char *name, *prefix, *key;
-    } facts[] = {
-        {"System", "", "system"},
-        {"GPUs", "", "info.gpu"},
-        {"CPUs", "", "info.cpu"},
-        {"Network", "", "info.network"},
-        {"Network", "", "info.nics"},
-        {"Software", "NCCL ", "info.nccl_version"},
-        {"Software", "CUDA ", "info.cuda_version"},
-        {"Software", "driver ", "info.driver_version"},
-        {"Software", "", "info.mpi_version"},
-        {"Software", "Linux ", "info.kernel"},
-        {"Software", "measured by ", "tool"},
+    static const Fact facts[] = {
+        {"System", "", "system", NULL},
+        {"GPUs", "", "info.gpu", "gpu.model"},
+        {"CPUs", "", "info.cpu", "cpu.model"},
+        {"Network", "", "info.network", NULL},
+        {"Network", "", "info.nics", NULL},
+        {"Software", "NCCL ", "info.nccl_version", NULL},
+        {"Software", "CUDA ", "info.cuda_version", NULL},
+        {"Software", "driver ", "info.driver_version", "gpu.driver"},
+        {"Software", "", "info.mpi_version", NULL},
+        {"Software", "", NULL, "os"},
+        {"Software", "Linux ", "info.kernel", "kernel"},
+        {"Software", "measured by ", "tool", NULL},
     };
     const GPtrArray *runs = results->runs;
     g_autoptr(GString) text = g_string_new(NULL);
-    append_values(text, runs, "", "benchmark", MAX_BENCHMARKS);
+    append_values(text, results, &(Fact){.prefix = "", .of_runs = "benchmark"}, MAX_BENCHMARKS);
     add_fact(section, "Benchmarks", text);
     add_extent(section, runs, text);
     append_period(text, runs);
@@ -171,7 +183,7 @@ void cp_summary_add_facts(CpSection *section, const CpResults *results)
     append_hosts(text, runs);
     add_fact(section, "Hosts", text);
     for (gsize i = 0; i < G_N_ELEMENTS(facts); i++) {
-        append_values(text, runs, facts[i].prefix, facts[i].key, MAX_VALUES);
+        append_values(text, results, &facts[i], MAX_VALUES);
         if (i + 1 == G_N_ELEMENTS(facts) || !g_str_equal(facts[i].name, facts[i + 1].name))
             add_fact(section, facts[i].name, text);
     }

@@ -157,6 +157,21 @@ COLUMNS_OF_RUN=run,benchmark,nodes,ranks,status,detail,size_bytes,time_us,algbw_
         | length == 4 and all(.[0] / .[1] | . > 0.9999 and . < 1.0001)' run.jsonl
 }
 
+@test "a job's tarball gives the machine's facts" {
+    need_feature mpi
+    COMMSPERF_MAX_BYTES=64 commsperf run >run.out
+    commsperf report "$(tail -n 1 run.out)" -o report.html
+    grep -F "Linux $(uname -r)" report.html
+}
+
+@test "a comparison's report draws BASE dashed beside NEW" {
+    rows "$COLUMNS_OF_RUN" a,allreduce,1,8,ok,,{1024,2048},10,20,35,0 >base.csv
+    rows "$COLUMNS_OF_RUN" b,allreduce,1,8,ok,,{1024,2048},20,10,17.5,0 >new.csv
+    run commsperf compare base.csv new.csv -o report.html
+    run chart report.html "allreduce, 1 node, 8 ranks: bus bandwidth" '[.curves[] | [.label, .line, .points[0][1]]]'
+    [[ $output == '[["NEW",0,17.5],["BASE",1,35]]' ]]
+}
+
 @test "data tables, commands and ruled pages each have their own switch" {
     need_feature cairo
     simulate curves 1
