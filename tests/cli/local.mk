@@ -1,0 +1,1 @@
+COMMAND_TESTS += tests/cli/command.bats tests/cli/manual.bats

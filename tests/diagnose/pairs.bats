@@ -3,6 +3,7 @@
 
 load ../common
 load ../slurm
+load ../standins/gpus
 
 setup_file() {
     start_cluster 7
@@ -53,6 +54,16 @@ suspects() {
     [ "$(rows bandwidth)" = "$(printf '%s\n' "${expected[@]}")" ]
     [ "$(rows latency)" = "$(rows bandwidth)" ]
     grep -q 'warning.*MPI chooses the NICs' pairs.log
+}
+
+@test "on NCCL each rail is one GPU of every node" {
+    need_cluster
+    need_feature nccl
+    use_standin_gpus 2
+    TMPDIR=$PWD pairs '-N3 --ntasks-per-node 2 --gpus-per-node 2' -n 2
+    [ "$(rows bandwidth | wc -l)" = 12 ]
+    [ "$(jq -r 'select(.method == "bandwidth") | "\(.backend) \(.group) \(.device) \(.wrong)"' rows.jsonl |
+        sort -u | xargs)" = "nccl 0 0 0 nccl 1 1 0" ]
 }
 
 @test "two throttled nodes are named with their bandwidth, and their partners are not" {
