@@ -7,7 +7,6 @@
 #include "core/install.h"
 #include "core/suggest.h"
 
-
 typedef struct {
     const char *name;
     int (*run)(int argc, char **argv);
@@ -37,7 +36,7 @@ static char *describe_commands(void)
 {
     GString *text = g_string_new("Commands:\n");
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i].run && commands[i].summary)
+        if (commands[i].summary)
             g_string_append_printf(text, "  %-10s  %s\n", commands[i].name, commands[i].summary);
     g_string_append(text, "\nAny other NAME runs the program commsperf-NAME, such as a benchmark "
                           "or a plugin on PATH.\nSee 'commsperf COMMAND --help'.");
@@ -88,7 +87,7 @@ static int dispatch(int argc, char **argv)
         return cp_cli_fail(CP_EXIT_USAGE, "no command given\n\n%s", details);
 
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i].run && strcmp(words[0], commands[i].name) == 0)
+        if (strcmp(words[0], commands[i].name) == 0)
             return commands[i].run((int)g_strv_length(words), words);
     return run_plugin(words);
 }

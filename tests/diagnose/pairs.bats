@@ -90,7 +90,7 @@ suspects() {
     done
     cluster exec tc qdisc add dev rail3 root tbf rate 40mbit burst 128kb latency 100ms
     pairs '-N5 --ntasks-per-node 2' --nics eth0,eth1
-    cluster exec sh -ec 'for node in 1 2 3 4 5; do ip link delete rail$node; done'
+    for node in 1 2 3 4 5; do cluster exec ip link delete "rail$node"; done
 
     run -1 commsperf diagnose pairs.log --json
     [ "$(suspects <<<"$output")" = "node node3" ]
