@@ -129,7 +129,8 @@ static void read_csv(CpText *text, CpReading *reading)
     CpRun *run = NULL;
     for (guint headers = 0; cp_csv_next(csv, run); headers = csv->headers) {
         if (!headings || headers != csv->headers) {
-            headings = g_renew(Heading, headings, csv->names->len);
+            g_free(headings);
+            headings = g_new0(Heading, csv->names->len);
             for (guint i = 0; i < csv->names->len; i++)
                 headings[i] = find_heading(csv->names->pdata[i]);
         }

@@ -33,7 +33,8 @@ static void add_row(CpLog *log, CpMeasurement *row)
     if (state->in_megabytes) {
         char printed[CP_NUMBER_ROOM + 1];
         *cp_number_write_real(printed, row->algbw_gb_s) = '\0';
-        row->note = note = g_strconcat(printed, " MB/s as printed", NULL);
+        note = g_strconcat(printed, " MB/s as printed", NULL);
+        row->note = note;
         row->algbw_gb_s = NAN;
     }
     if (state->in_megabytes && !state->said_megabytes) {

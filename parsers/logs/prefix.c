@@ -99,17 +99,17 @@ void cp_prefix_blank_tags(char *text)
 
 void cp_prefix_remove_styling(char *line)
 {
-    const char *first = strchr(line, '\xc2'), *quote = first ? strchrnul(line, '"') : line;
-    for (char *at = line; at < quote; at++) /* what is quoted is a value */
-        if (at[0] == '\xc2' && at[1] == '\xa0')
-            at[0] = at[1] = ' ';
-    char *out = strchr(line, '\033');
-    if (!out)
+    if (!strpbrk(line, "\033\xc2"))
         return;
-    for (const char *at = out; *at;) {
+    char *out = line;
+    const char *quote = strchrnul(line, '"'); /* what is quoted is a value */
+    for (const char *at = line; *at;) {
         if (at[0] == '\033' && at[1] == '[') {
             at += 2 + strspn(at + 2, "0123456789;?");
             at += *at != '\0';
+        } else if (at[0] == '\xc2' && at[1] == '\xa0' && at < quote) {
+            *out++ = ' ';
+            at += 2;
         } else {
             *out++ = *at++;
         }

@@ -61,8 +61,7 @@ def made(name: str, make: Callable[[Path], object]) -> str:
 def nccl_log(rng: random.Random) -> str:
     lines = [
         "# Collective test starting: all_reduce_perf",
-        "# nThread 1 nGpus 1 minBytes 8 maxBytes 17179869184 step: 2(factor) warmup iters: 5 "
-        "iters: 20 agg iters: 1 validation: 1 graph: 0",
+        "# nThread 1 nGpus 1 minBytes 8 maxBytes 17179869184 warmup iters: 5 iters: 20",
         "# Using devices",
         *(
             f"#  Rank {r:2} Group  0 Pid {900 + r} on node{r // 4} device {r % 4} [0x1b] H100"

@@ -93,7 +93,8 @@ END
     run -2 commsperf convert "$LOGS/osu.log" -o out.xlsx
     run -2 commsperf convert -o out.csv
     run -1 commsperf convert "$LOGS/osu.log" -o /dev/full
-    run -1 bash -c 'trap "" XFSZ; ulimit -f 1; commsperf convert "$LOGS" -o out.csv 2>/dev/null'
+    on_a_full_disk() (trap '' XFSZ && ulimit -f 1 && "$@" 2>/dev/null)
+    run -1 on_a_full_disk commsperf convert "$LOGS" -o out.csv
     [[ -z $(ls) ]]
 }
 

@@ -7,7 +7,7 @@ export LOGS
 # Usage: cells 'COLUMN...' INPUT... A line for each record; an empty cell is "-".
 cells() {
     commsperf convert "${@:2}" -o jsonl:- 2>/dev/null |
-        jq -r --arg names "$1" '[.[$names | splits(" ")] // "-"] | join(" ")'
+        jq -r --arg names "$1" '[($names | splits(" ")) as $name | .[$name] // "-"] | join(" ")'
 }
 
 # Usage: same ACTUAL EXPECTED-LINE...
