@@ -7,7 +7,7 @@
 #include "core/install.h"
 
 enum { NOT_GIVEN = -1, FLAG_ROWS = 20 };
-enum { RUN_SRUN, RUN_CONTAINER, RUN_BAREMETAL };
+enum { RUN_SRUN, RUN_CONTAINER };
 enum { SCRIPT_SBATCH, SCRIPT_BASH };
 
 static const char *const run_types[] = {"srun", "container", "baremetal", NULL};
@@ -28,7 +28,7 @@ CpJobFlags *cp_job_flags_new(void)
 {
     CpJobFlags *flags = g_new0(CpJobFlags, 1);
     CpJobRequest *request = &flags->request;
-    flags->run_type = flags->launcher = flags->script_type = NOT_GIVEN;
+    flags->run_type = flags->launcher = flags->script_type = flags->test_report = NOT_GIVEN;
     const CpFlag table[FLAG_ROWS] = {
         {"system", 0, "NAME", "the cluster; see 'commsperf list'", .text = &request->system},
         {"testset", 0, "NAME|FILE", "what to run (default: default)", .text = &request->testset},
@@ -57,8 +57,8 @@ CpJobFlags *cp_job_flags_new(void)
          .set = &flags->append_sources},
         {"verbose", 'v', NULL, "have the job print each launcher's command line",
          .set = &cp_cli_verbose},
-        {"generate-test-report", 0, "TYPE", NULL, .choice = &flags->test_report,
-         .choices = test_reports},
+        {"generate-test-report", 0, "TYPE", "junit: leave the JUnit file beside the tarball too",
+         .choice = &flags->test_report, .choices = test_reports},
         {"systems-toml", 0, "FILE", NULL, .text = &request->systems_file},
         {"user-toml", 0, "FILE", NULL, .text = &request->user_file},
         {"testset-toml", 0, "FILE", NULL, .text = &request->testset},
@@ -114,8 +114,11 @@ char *cp_job_flags_make_script(const CpJobFlags *flags, const CpJob *job)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *bin = cp_install_path("bin");
-    char *script = cp_script_write(
-        job, &(CpScriptOptions){bin, cp_cli_verbose, flags->append_sources}, &error);
+    char *script =
+        cp_script_write(job,
+                        &(CpScriptOptions){bin, cp_cli_verbose, flags->test_report != NOT_GIVEN,
+                                           flags->append_sources},
+                        &error);
     if (!script)
         cp_cli_say("%s", error->message);
     for (guint i = 0; script && i < job->plan->notes->len; i++)

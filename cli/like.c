@@ -33,10 +33,11 @@ static gboolean read_members(struct archive *archive, const char *path, CpYaml *
         const char *member = status >= ARCHIVE_WARN ? archive_entry_pathname(entry) : NULL;
         member = member && g_str_has_prefix(member, "./") ? member + 2 : member;
         const char *name = member ? strchr(member, '/') : NULL;
-        CpYaml **wanted = g_strcmp0(name, "/config.yaml") == 0     ? config
-                          : g_strcmp0(name, "/manifest.json") == 0 ? manifest
-                                                                   : NULL;
-        if (wanted && !*wanted && !(*wanted = read_member(archive, path, name + 1, error)))
+        gboolean is_config = g_strcmp0(name, "/config.yaml") == 0;
+        if (!is_config && g_strcmp0(name, "/manifest.json") != 0)
+            continue;
+        CpYaml **wanted = is_config ? config : manifest;
+        if (!*wanted && !(*wanted = read_member(archive, path, name + 1, error)))
             return FALSE;
     }
     return status >= ARCHIVE_WARN ||

@@ -20,12 +20,12 @@ typedef struct {
     gboolean ended;
 } Job;
 
+/* The tarball, or the folder if there was no room to pack it. */
 static gboolean is_results(const char *line)
 {
-    g_autofree char *folder =
-        g_strndup(line, strlen(line) - (g_str_has_suffix(line, ".tar.gz") ? strlen(".tar.gz") : 0));
-    g_autofree char *manifest = g_build_filename(folder, "manifest.json", NULL);
-    return line[0] == '/' && g_file_test(manifest, G_FILE_TEST_EXISTS);
+    g_autofree char *manifest = g_build_filename(line, "manifest.json", NULL);
+    return line[0] == '/' &&
+           g_file_test(g_str_has_suffix(line, ".tar.gz") ? line : manifest, G_FILE_TEST_EXISTS);
 }
 
 /* Hooks may print too, so the results are the last line that names some. */

@@ -44,7 +44,7 @@ static CpSuggestion nearest_own_key(const char *name)
 static gboolean is_variable(const CpYaml *name, const CpYaml *value)
 {
     return value->kind == CP_YAML_TEXT && !cp_schema_is_free_key(name->text) &&
-           strcmp(nearest_own_key(name->text).nearest, name->text) != 0;
+           g_strcmp0(nearest_own_key(name->text).nearest, name->text) != 0;
 }
 
 static gboolean check_level(const CpYaml *level, int depth, GError **error);
@@ -73,7 +73,7 @@ static gboolean check_level(const CpYaml *level, int depth, GError **error)
     for (guint i = 0; i < cp_yaml_count(level); i++) {
         const CpYaml *name = cp_yaml_key_at(level, i), *value = cp_yaml_at(level, i);
         CpSuggestion own = nearest_own_key(name->text);
-        if (cp_schema_is_free_key(name->text) || strcmp(own.nearest, name->text) == 0)
+        if (cp_schema_is_free_key(name->text) || g_strcmp0(own.nearest, name->text) == 0)
             continue;
         gboolean typo = own.distance <= EDITS_OF_A_TYPO && g_ascii_islower(name->text[0]);
         typo = typo || (g_ascii_islower(name->text[0]) && strstr(name->text, "logue"));

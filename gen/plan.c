@@ -96,6 +96,7 @@ static char *launch_key(Planner *planner, const CpTest *test, guint combination)
     g_autoptr(GChecksum) command = g_checksum_new(G_CHECKSUM_SHA1);
     const CpYaml *const settings[] = {cp_test_get(test, "min_nodes"),
                                       cp_test_get(test, "only_with")};
+    add_to_key(command, cp_test_name(test, combination));
     add_to_key(launch, cp_test_library(test));
     add_to_key(launch, cp_test_scope(test));
     for (gsize i = 0; i < G_N_ELEMENTS(settings); i++)
@@ -110,7 +111,7 @@ static char *launch_key(Planner *planner, const CpTest *test, guint combination)
         if (!add_to_key(command, cp_yaml_at(test->arguments, i)->text))
             return NULL;
 
-    /* The same command again is a repetition, however it was written down. */
+    /* The same name and command again are a repetition, however it was written down. */
     char *both = g_strconcat(g_checksum_get_string(launch), g_checksum_get_string(command), NULL);
     guint seen = GPOINTER_TO_UINT(g_hash_table_lookup(planner->commands, both));
     g_hash_table_insert(planner->commands, both, GUINT_TO_POINTER(seen + 1));

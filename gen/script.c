@@ -84,6 +84,7 @@ static void write_identity(const CpJob *job, const CpScriptOptions *options, con
     set_flag(script, "cp_without_bad_nodes",
              cp_schema_flag(cp_yaml_get(job->testset, "without_bad_nodes"), FALSE));
     set_flag(script, "cp_verbose", options->verbose);
+    set_flag(script, "cp_test_report", options->test_report);
     cp_shell_set(script, "cp_secret_pattern", cp_secrets_pattern);
 }
 

@@ -5,6 +5,7 @@
 typedef struct {
     const char *bin;         /* the folder of the built-in benchmarks */
     gboolean verbose;        /* the job prints each launcher's command line */
+    gboolean test_report;    /* junit.xml is also left beside the tarball */
     gboolean append_sources; /* the configuration files follow the script, as comments */
 } CpScriptOptions;
 

@@ -132,8 +132,16 @@ cp_check_gpus() {
     cp_deal_with_trouble
 }
 
+cp_find_step_gpus() {
+    local cp_needs_gpus='' cp_gpu_library
+    [[ $cp_auto_library == nccl && -z $SLURM_GPUS_PER_NODE && ${cp_srun_options[*]} != *--@(gres|gpus)* ]] || return 0
+    cp_each_run cp_note_need_of_gpus
+    cp_step_gpus=${cp_needs_gpus:+$SLURM_GPUS_ON_NODE}
+}
+
 cp_check_nodes() {
     local name
+    cp_find_step_gpus
     type -P "$cp_launcher" >/dev/null || ((${#cp_hosts[@]} == 1)) ||
         cp_give_up "$cp_launcher is not on PATH; load it in the user file's prologue_commands" || return
     [[ $cp_container != apptainer ]] || [[ -n $(type -P apptainer singularity) ]] ||
@@ -179,7 +187,7 @@ cp_check_programs() {
     local host cp_program_checks=''
     local -A cp_programs=()
     cp_each_run cp_note_program
-    cp_ask_nodes programs "$cp_program_checks:" || return
+    cp_ask_nodes programs "{ $cp_program_checks:; } | sort -u" || return
     for host in "${!cp_answer[@]}"; do
         [[ ${cp_answer[$host]} == *problem=* ]] || continue
         REPLY=${cp_answer[$host]#*problem=}

@@ -73,8 +73,8 @@ cp_enter_environment() {
     cp_source "$cp_own_source" || return
     if [[ $cp_family == mpi ]] && ((${#cp_openmpi_environment[@]} + ${#cp_mpich_environment[@]})); then
         cp_find_mpirun
-        local -n cp_list=cp_${cp_mpirun}_environment
-        cp_own_environment+=("${cp_list[@]}")
+        [[ $cp_mpirun != openmpi ]] || cp_own_environment+=("${cp_openmpi_environment[@]}")
+        [[ $cp_mpirun != mpich ]] || cp_own_environment+=("${cp_mpich_environment[@]}")
     fi
     cp_export "${cp_environment[@]}" "${cp_own_environment[@]}" || return
     if [[ $cp_library == mpi ]]; then cp_setting=128M; else cp_setting=16G; fi

@@ -4,10 +4,10 @@
 # Points out the counters that moved, and the nodes that differ from most.
 cp_compare_nodes() {
     local host name value key hosts=()
-    local -A facts holders=() counts=() usual=() most=()
+    local -A facts throttled holders=() counts=() usual=() most=()
     for host in "${cp_hosts[@]}"; do
         [[ -f $cp_folder/nodes/$host.txt ]] || continue
-        hosts+=("$host") facts=()
+        hosts+=("$host") facts=() throttled=()
         while IFS='=' read -r name value; do
             [[ -z $name ]] || facts[$name]=$value
         done <"$cp_folder/nodes/$host.txt"
@@ -18,7 +18,7 @@ cp_compare_nodes() {
                 REPLY=${facts[before.${name#after.}]:-$value}
                 [[ $REPLY == "$value" ]] || cp_say "$host: ${name#after.} moved from $REPLY to $value"
                 ;;
-            *.throttle) [[ $value == none ]] || cp_say "$host: $name is $value" ;;
+            *.throttle) [[ $value == none ]] || throttled["$value ${name%%.*}"]+=", GPU ${name//[^0-9]/}" ;;
             *.gpu.processes) ((value == 0)) || cp_say "$host: $value other processes were on the GPUs ${name%%.*} the runs" ;;
             *_mhz | *.temperature_c | *.errors.* | fabric.* | excluded) ;;
             *)
@@ -27,6 +27,7 @@ cp_compare_nodes() {
                 ;;
             esac
         done
+        for key in "${!throttled[@]}"; do cp_say "$host: throttled by $key the runs: ${throttled[$key]:2}"; done
     done
     for key in "${!holders[@]}"; do
         name=${key%%=*} value=${key#*=}
@@ -35,13 +36,13 @@ cp_compare_nodes() {
         elif ((${most[$name]} * 2 <= ${#hosts[@]} || ${most[$name]} == ${#hosts[@]})); then
             continue
         else
-            REPLY=
+            key=
             for host in "${hosts[@]}"; do
-                [[ $'\n'$(<"$cp_folder/nodes/$host.txt") == *$'\n'"$name="* ]] || REPLY+=,$host
+                [[ $'\n'$(<"$cp_folder/nodes/$host.txt") == *$'\n'"$name="* ]] || key+=,$host
             done
-            [[ -z $REPLY ]] || cp_say "nodes differ: $name is absent on ${REPLY:1}"
+            [[ -z $key ]] || cp_say "nodes differ: $name is absent on ${key:1}"
         fi
-    done 2>&1 | sort >&2
+    done
 }
 
 cp_mark_unfinished() {
@@ -92,11 +93,12 @@ cp_print_junit() {
 
 cp_print_tarball() {
     local member name=${cp_folder##*/} members=()
-    for member in "$cp_folder"/*; do
+    for member in "$cp_folder"/{*,.[!.]*}; do
+        [[ -e $member && $member != */.scratch ]] || continue
         [[ ${member##*/} == @(manifest.json|runs.jsonl) ]] || members+=("$name/${member##*/}")
     done
     # Status 1 means that a file changed meanwhile; the archive is whole.
-    tar -czf - -C "${cp_folder%/*}/" -- "$name"/{manifest.json,runs.jsonl} "${members[@]}" || (($? == 1))
+    (cd "${cp_folder%/*}/" && tar -czf - -- "$name"/{manifest.json,runs.jsonl} "${members[@]}") || (($? == 1))
 }
 
 # Usage: cp_replace FILE COMMAND... An earlier file stays unless the new one is whole.
@@ -128,7 +130,10 @@ cp_finish() {
     [[ -z ${cp_count[truncated]} ]] || cp_say "to run the rest, give this script the arguments: --resume ${cp_folder@Q}"
 
     cp_replace "$cp_folder/junit.xml" cp_print_junit || status=1
+    [[ -z $cp_test_report ]] || cp_replace "$cp_folder.junit.xml" cat "$cp_folder/junit.xml" || status=1
     if cp_replace "$cp_folder.tar.gz" cp_print_tarball; then
+        # The folder of a job that was cut short stays, to be resumed.
+        [[ -n $cp_stop ]] || ! sync "$cp_folder.tar.gz" || ! tar -tz <"$cp_folder.tar.gz" >/dev/null || rm -rf "$cp_folder"
         printf '%s\n' "$cp_folder.tar.gz"
     else
         printf '%s\n' "$cp_folder"

@@ -2,7 +2,7 @@
 # ---- The result folder and its journal, runs.jsonl. An entry is named by its folder.
 
 cp_entries=()
-declare -A cp_status=() cp_detail=() cp_seconds=() cp_class=() cp_case=()
+declare -A cp_status=() cp_detail=() cp_seconds=() cp_class=()
 
 # Usage: cp_remember ENTRY NAME VALUE
 cp_remember() {
@@ -78,16 +78,19 @@ cp_refuse() {
     exit "${2:-1}"
 }
 
+# Usage: cp_has_this_plan FOLDER. Its tarball will do.
 cp_has_this_plan() {
     local manifest
-    read -r manifest 2>/dev/null <"$1/manifest.json" && cp_json_field "$manifest" plan &&
-        [[ $REPLY == "$cp_plan_id" ]]
+    read -r manifest 2>/dev/null <"$1/manifest.json" ||
+        manifest=$(tar -xzO --occurrence --wildcards '*/manifest.json' 2>/dev/null <"$1.tar.gz")
+    cp_json_field "$manifest" plan && [[ $REPLY == "$cp_plan_id" ]]
 }
 
 # Usage: cp_newest_folder PATTERN. Among those that this very script wrote.
 cp_newest_folder() {
     local folder newest=''
-    for folder in "$cp_workspace"/$1; do
+    for folder in "$cp_workspace"/$1{,.tar.gz}; do
+        folder=${folder%.tar.gz}
         if cp_has_this_plan "$folder" && [[ -z $newest || ${folder##*-} > ${newest##*-} ]]; then
             newest=$folder
         fi
@@ -101,7 +104,7 @@ cp_is_in_use() {
     if [[ -n $job ]]; then
         [[ $job != "$SLURM_JOB_ID" && $(squeue -h -j "$job" -o %T 2>/dev/null) == RUNNING ]]
     else
-        [[ $host == "$HOSTNAME" ]] && kill -0 "$process" 2>/dev/null
+        [[ $host == "$cp_this_host" ]] && kill -0 "$process" 2>/dev/null
     fi
 }
 
@@ -110,14 +113,18 @@ cp_find_earlier_folder() {
     local folder=${1%/}
     REPLY=
     ((SLURM_RESTART_COUNT == 0)) || cp_newest_folder "*-$SLURM_JOB_ID-*Z"
-    [[ -z $REPLY && -n $1 ]] || return 0
-    [[ $1 != auto ]] || {
-        cp_newest_folder '*Z'
-        return
-    }
-    folder=$(realpath -m -- "${folder%.tar.gz}")
-    [[ -d $folder || ! -f $folder.tar.gz ]] || tar -xz -C "${folder%/*}/" <"$folder.tar.gz"
-    cp_has_this_plan "$folder" || cp_refuse "cannot resume $1: it holds no results of this job script" 2
+    [[ -n $REPLY || $1 != auto ]] || cp_newest_folder '*-*Z'
+    if [[ -n $REPLY || $1 == ?(auto) ]]; then
+        folder=$REPLY
+    else
+        folder=$(realpath -m -- "${folder%.tar.gz}")
+        cp_has_this_plan "$folder" || cp_refuse "cannot resume $1: it holds no results of this job script" 2
+    fi
+    if [[ -n $folder && ! -d $folder ]]; then
+        mkdir "$folder" || cp_refuse "cannot unpack $folder.tar.gz"
+        (cd "$folder" && tar -xz --strip-components=1 <"$folder.tar.gz") ||
+            { rm -rf "$folder" && cp_refuse "cannot unpack $folder.tar.gz"; }
+    fi
     REPLY=$folder
 }
 
@@ -186,7 +193,7 @@ cp_open_folder() {
     fi
     cp_scratch=$cp_folder/.scratch
     if ! { mkdir -p "$cp_scratch" "$cp_folder"/{runs,nodes,checks} && : >"$cp_scratch/go" &&
-        echo "$HOSTNAME $$ $SLURM_JOB_ID" >"$cp_scratch/owner"; }; then
+        echo "$cp_this_host $$ $SLURM_JOB_ID" >"$cp_scratch/owner"; }; then
         cp_refuse "cannot write to $cp_folder; $remedy"
     fi
 }

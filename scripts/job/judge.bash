@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # ---- Judging how a launch ended. Only a run that says that it is whole can pass.
 
-declare -A cp_seen=()
+declare -A cp_seen=() cp_start_alone=()
 
 # Usage: cp_conclude ENTRY STATUS DETAIL [NAME VALUE]...
 cp_conclude() {
@@ -18,10 +18,10 @@ cp_see() {
 
 # Usage: cp_see_summary SUMMARY HOST
 cp_see_summary() {
-    local rest=$1\| name
+    local values=$1\| name
     for name in network nics gpudirect p2p nvls nccl_version cuda_version; do
-        cp_see "$name" "${rest%%|*}" "$2"
-        rest=${rest#*|}
+        cp_see "$name" "${values%%|*}" "$2"
+        values=${values#*|}
     done
 }
 
@@ -91,8 +91,8 @@ cp_read_log() {
     while IFS= read -r line; do
         case $line in
         *'# nThread '*) headers=$((headers + 1)) ;;
-        *'#'+( )'Rank'+( )+([0-9])' '*'Pid '*) ranks=$((ranks + 1)) ;;
-        *'Out of bounds values'*FAILED* | *[0-9]+( )Fail | *'#@ end status=wrong'*)
+        *'# '*'Rank '*' Pid '*) ranks=$((ranks + 1)) ;;
+        *'Out of bounds values'*FAILED* | [0-9]*' Fail' | *'#@ end status=wrong'*)
             cp_end=wrong cp_why='it found wrong values'
             ;;
         *'Out of bounds values'*) footer=1 ;;
@@ -172,7 +172,7 @@ cp_judge_alone() {
     [[ $outcome == 0 || $cp_end == @(wrong|failed|timeout) ]] || cp_end=''
     [[ $cp_end != ?(begun) ]] || cp_explain "$outcome" "$cp_folder/$2/log.txt"
     if [[ -n $cp_stop && $cp_end != @(ok|wrong|skipped) ]]; then
-        cp_detail[$2]='never ended'
+        cp_remember "$2" detail 'never ended'
     else
         cp_settle "$2" "${cp_durations[0]:-0}"
     fi
@@ -201,7 +201,7 @@ cp_judge_shared() {
         [[ $cp_end != ok || $outcome == 0 || -n $cp_stop ]] || ((i + 1 < ${#entries[@]})) || cp_end=''
         [[ $cp_end != ?(begun) ]] || cp_explain "$outcome" "$cp_folder/${entries[i]}/log.txt"
         if [[ -n $cp_stop && $cp_end != @(ok|wrong|skipped) ]]; then
-            cp_detail[${entries[i]}]='never ended'
+            cp_remember "${entries[i]}" detail 'never ended'
         else
             cp_settle "${entries[i]}" "${cp_durations[i]:-0}"
         fi
@@ -217,7 +217,7 @@ cp_judge_step() {
     cp_outcome "$step"
     outcome=$REPLY
     if [[ $outcome != 0 || $cp_scope == gpu ]]; then
-        [[ $outcome == 0 ]] || cp_check_job_state
+        [[ $outcome == 0 ]] || ((${#cp_unclean[@]})) || cp_check_job_state
         cp_check_workspace
     fi
     cp_judge_transport "$step" "${hosts[@]}"
@@ -240,5 +240,5 @@ cp_judge_step() {
     for entry in "${entries[@]}"; do
         [[ ${cp_status[$entry]} != @(failed|timeout|wrong) ]] || cp_broken[${step##*/}]=$entry
     done
-    [[ $outcome == 0 || -n $cp_stop ]] || cp_sweep "$step"
+    [[ $outcome == 0 ]] || cp_unclean+=("$step")
 }

@@ -40,6 +40,8 @@ cp_srun_command() {
     else
         cp_command+=(${cp_pmi:+"--mpi=$cp_pmi"} --kill-on-bad-exit=1)
     fi
+    # With its tree fence, Slurm 22.05's PMIx plugin now and then hangs or crashes MPI_Init.
+    export SLURM_PMIX_FENCE=${SLURM_PMIX_FENCE:-ring}
     # The allocation's shape must not shape the step, and each rank must see all of its node's GPUs.
     unset SLURM_{NTASKS,NPROCS,NTASKS_PER_NODE,NTASKS_PER_GPU,CPUS_PER_TASK,TRES_PER_TASK} SRUN_CPUS_PER_TASK
     unset SLURM_{GPUS_PER_TASK,GPU_BIND,TRES_BIND,HOSTFILE} "${!SLURM_CPU_BIND@}"
@@ -59,7 +61,8 @@ cp_srun_command() {
 cp_mpirun_command() {
     local name i
     cp_find_mpirun
-    local -n family_options=cp_${cp_mpirun}_options
+    local family_options=("${cp_mpich_options[@]}")
+    [[ $cp_mpirun == mpich ]] || family_options=("${cp_openmpi_options[@]}")
     cp_split "${cp_mpirun_options[@]}" "${family_options[@]}" || return
     if cp_must_unbind; then
         for i in "${!cp_words[@]}"; do
@@ -114,21 +117,28 @@ cp_add_container() {
 }
 
 cp_launcher_command() {
+    # A step gets none of the GPUs that came with --exclusive, unless it asks for them.
+    [[ -z $cp_step_gpus ]] || export SLURM_GRES=gpu:$cp_step_gpus
+    unset SLURM_GPUS
     if [[ $cp_launcher == srun ]]; then
         cp_srun_command || return
-    elif [[ -n $cp_plain && ${cp_on[*]} == @("$HOSTNAME"|"${HOSTNAME%%.*}"|localhost) ]]; then
+    elif [[ -n $cp_plain && ${cp_on[*]} == @("$cp_this_host"|"${cp_this_host%%.*}"|localhost) ]]; then
         cp_command=() cp_rank_variable=cp_no_rank
     else
         cp_mpirun_command || return
     fi
     [[ -z $cp_container ]] || cp_add_container || return
+    [[ -z $cp_verbose ]] || cp_is_secret "${cp_command[*]}" || cp_say "${cp_command[*]:-here:} ${TEST_CMD:-(a check)}"
     # shellcheck disable=SC2016 # for the rank's shell
-    cp_command+=(bash -O extglob -c '[[ -r $1 ]] && . "$1" || echo "commsperf: $HOSTNAME cannot see $1; $2" >&2'
+    cp_command+=(bash -O extglob -c '[[ -r $1 ]] && . "$1" || echo "commsperf: $(uname -n) cannot see $1; $2" >&2'
         commsperf "$cp_step/rank.sh" 'set COMMSPERF_WORKSPACE to a folder that every node shares')
 }
 
+# Usage: cp_end_launcher PROCESS PIPE. srun has Slurm kill its ranks; mpirun needs time to do so itself.
 cp_end_launcher() {
-    kill -TERM "$1" 2>/dev/null && read -r -t 5 -u "$2" _
+    local grace=5
+    [[ $cp_launcher != srun ]] || grace=2
+    kill -TERM "$1" 2>/dev/null && read -r -t "$grace" -u "$2" _
     kill -KILL -- "-$1" 2>/dev/null
 }
 
@@ -172,11 +182,10 @@ cp_start_step() {
     {
         echo "$cp_rank_functions"
         cp_print_environment
-        cp_launcher_command 2>>"$1" || return
+        cp_launcher_command || return
         declare -p cp_on cp_rpn cp_step cp_rank_variable cp_bin cp_container cp_family cp_secret_pattern
         printf '%s\n' "export COMMSPERF_LAUNCH=$cp_job/$$/${cp_step##*/}" cp_rank_begin "$2" 'exit 0'
     } >"$cp_step/rank.sh" || return
-    [[ -z $cp_verbose ]] || cp_say "${cp_command[*]}"
     cp_supervise "$1"
 }
 
@@ -229,9 +238,15 @@ cp_start_errand() {
     cp_start_step "$cp_step/output" "$1"
 }
 
-# Usage: cp_sweep STEP
+cp_start_sweep() {
+    cp_start_errand "cp_rank_sweep $cp_job/$$/${cp_swept[${cp_step##*/} - cp_first_sweep]}"
+}
+
+# Usage: cp_sweep STEP... Kills what these steps left running on their hosts.
 cp_sweep() {
+    local cp_swept=("${@##*/}") cp_first_sweep=$((cp_step_count + 1)) groups=() number
     local cp_steps cp_step cp_container='' cp_check_timeout=10
-    cp_make_steps "${cp_step_hosts[${1##*/}]}" &&
-        cp_aside cp_start_steps cp_start_errand "cp_rank_sweep $cp_job/$$/${1##*/}"
+    [[ -n $1 && -z $cp_stop ]] || return 0
+    for number in "${cp_swept[@]}"; do groups+=("${cp_step_hosts[number]}"); done
+    cp_make_steps "${groups[@]}" && cp_aside cp_start_steps cp_start_sweep
 }

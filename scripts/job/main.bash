@@ -33,13 +33,13 @@ cp_heed_time_limit() {
 }
 
 cp_read_hostfile() {
-    local line host slots
+    local line host
     cp_expand "$1"
     [[ -f $REPLY && -r $REPLY ]] || cp_refuse "cannot read the host file $REPLY" 2
     set -- "$REPLY"
     while IFS= read -r line || [[ -n $line ]]; do
         line=${line#$'\xef\xbb\xbf'} line=${line%%#*}
-        read -r host slots <<<"${line//[:$'\r']/ }"
+        read -r host _ <<<"${line//[:$'\r']/ }"
         [[ -n $host && " ${cp_hosts[*]} " != *" $host "* ]] || continue
         [[ $host == [[:alnum:]]*([[:alnum:]._-]) ]] || cp_refuse "$1: '$host' is no host name" 2
         cp_hosts+=("$host")
@@ -55,7 +55,7 @@ cp_read_allocation() {
     for count in ${SLURM_JOB_CPUS_PER_NODE//,/ }; do
         count=${count%%(*} cp_node_cpus=$((cp_node_cpus && cp_node_cpus < count ? cp_node_cpus : count))
     done
-    cp_allocated_ranks_per_node=$SLURM_NTASKS_PER_NODE
+    cp_allocated_ranks_per_node=${SLURM_NTASKS_PER_NODE-}
     if [[ -z $cp_allocated_ranks_per_node ]] && ((SLURM_NTASKS > ${#cp_hosts[@]})); then
         cp_allocated_ranks_per_node=$((SLURM_NTASKS / ${#cp_hosts[@]}))
     fi
@@ -79,7 +79,7 @@ cp_find_hosts() {
     elif [[ -n ${COMMSPERF_HOSTFILE:-$cp_hostfile} ]]; then
         cp_read_hostfile "${COMMSPERF_HOSTFILE:-$cp_hostfile}"
     else
-        cp_hosts=("$HOSTNAME")
+        cp_hosts=("$cp_this_host")
     fi
     ((cp_wanted_nodes <= ${#cp_hosts[@]})) ||
         cp_refuse "$cp_wanted_nodes nodes were asked for, but there are ${#cp_hosts[@]}; name more with --hostfile" 2
@@ -130,7 +130,7 @@ cp_clear_earlier_checks() {
 cp_read_nodes_again() {
     local cp_check_timeout=20 cp_last_moment=0
     : >"$cp_scratch/go" && cp_ask_nodes nodes 'cp_node_nics after; cp_node_gpus after' once && cp_keep_answers
-    cp_compare_nodes
+    cp_compare_nodes 2>&1 | sort >&2
 }
 
 cp_main() {
@@ -140,12 +140,13 @@ cp_main() {
     --resume) resume=${2:-auto} ;;
     *) cp_refuse "unknown argument '$1'; a job script takes only --resume [FOLDER]" 2 ;;
     esac
+    read -r cp_this_host </proc/sys/kernel/hostname
     cp_script=$(realpath -- "${BASH_SOURCE[0]:-/dev/null}")
     cp_stop='' cp_gpus=0 cp_gpus_on_bus=0 cp_auto_library=mpi cp_first_node_fields=() cp_step_hosts=()
     cp_note_original_environment
     cp_restore_shell
     mapfile -t cp_words < <(compgen -A function cp_rank_ && compgen -A function cp_node_)
-    cp_rank_functions=$(declare -f cp_expand cp_is_secret cp_nccl_summary "${cp_words[@]}")
+    cp_rank_functions=$(declare -f cp_evaluate cp_expand cp_is_secret cp_nccl_summary "${cp_words[@]}")
     cp_plan
     cp_find_hosts
     cp_find_workspace

@@ -26,8 +26,8 @@ cp_node_line() {
 cp_node_version() {
     local text
     type -P "$2" >/dev/null && text=$("${@:2}" 2>/dev/null) || return 0
-    [[ $text != HYDRA*Version:* ]] || text="MPICH ${text#*Version:*([[:space:]])}"
-    cp_node_value "$1" "${text//+( )/ }"
+    [[ ! $text =~ ^HYDRA[^V]*Version:\ *([^[:space:]]+) ]] || text="MPICH ${BASH_REMATCH[1]}"
+    cp_node_value "$1" "$text"
 }
 
 cp_node_host() {

@@ -2,7 +2,7 @@
 # ---- The plan: which runs there are, and where on this allocation each takes place.
 
 cp_launches=()
-declare -A cp_call=()
+declare -A cp_call=() cp_case=()
 
 # Usage: cp_launch PASS. The runs that follow share one launch.
 cp_launch() {
@@ -20,7 +20,7 @@ cp_run() {
 # Sets the variables that describe a run.
 cp_describe() {
     cp_id=$1 cp_name='' cp_benchmark='' cp_program='' cp_library=auto cp_scope=all cp_nodes='' cp_ranks_per_node=''
-    cp_min_nodes=1 cp_only_with='' cp_record='' cp_pre=() cp_post=()
+    cp_repetition=1 cp_min_nodes=1 cp_only_with='' cp_record='' cp_pre=() cp_post=()
     cp_env=() cp_options=() cp_args=() cp_params=()
     eval "${cp_call[$1]}"
     cp_name=${cp_name:-$cp_benchmark} cp_asked_library=$cp_library cp_copies=''
@@ -86,13 +86,13 @@ cp_add_parameter() {
     cp_combination+=" ${1#*.}=$value"
 }
 
-# Usage: cp_find_parameters [expanded]. Leaves the run's env.* and param.* in cp_fields.
+# Usage: cp_find_parameters written|expanded. Leaves the run's env.* and param.* in cp_fields.
 cp_find_parameters() {
     local cp_item cp_key cp_index
     cp_fields=() cp_combination=''
     for cp_item in "${cp_env[@]}"; do
         cp_key=${cp_item%%=*} REPLY=${cp_item#*=}
-        [[ -z $1 || $REPLY == default ]] || REPLY=${!cp_key}
+        [[ $1 == written || $REPLY == default ]] || REPLY=${!cp_key}
         cp_add_parameter "env.$cp_key" "${cp_item#*=}" "$REPLY"
     done
     for ((cp_index = 0; cp_index < ${#cp_options[@]}; cp_index += 2)); do
@@ -102,7 +102,7 @@ cp_find_parameters() {
         fi
         # A command in a value is for the ranks to run.
         REPLY=$cp_item
-        [[ -z $1 || $cp_item == *@(\$\([!\(]|\`)* ]] || cp_expand "$cp_item"
+        [[ $1 == written || $cp_item == *@(\$\([!\(]|\`)* ]] || cp_expand "$cp_item"
         cp_add_parameter "param.${cp_key:-arg}" "$cp_item" "$REPLY"
     done
     [[ -z $cp_program || ${#cp_args[@]} == 0 ]] || cp_add_parameter param.args "${cp_args[*]}"
@@ -131,18 +131,18 @@ cp_find_arguments() {
 
 # Usage: cp_enter PLACE. Enters the run, whose parameters were found, as one that never started.
 cp_enter() {
-    local entry own
+    local entry fields
     cp_find_entries "$1"
     for entry in "${cp_found[@]}"; do
         cp_case[$entry]=${entry#runs/}$cp_combination
         [[ -z ${cp_status[$entry]} ]] || continue
-        own=(${cp_benchmark:+benchmark "$cp_benchmark"})
-        [[ -n $cp_program ]] || own+=(tool commsperf)
-        [[ $cp_scope == all ]] || own+=(param.scope "$cp_scope" hosts "${1#* }")
-        [[ $cp_scope != gpu ]] || own+=(info.gpu_index "${entry##*-gpu}")
-        ((cp_default_params == 0)) || own+=(info.default_config 1)
+        fields=(${cp_benchmark:+benchmark "$cp_benchmark"})
+        [[ -n $cp_program ]] || fields+=(tool commsperf)
+        [[ $cp_scope == all ]] || fields+=(param.scope "$cp_scope" hosts "${1#* }")
+        [[ $cp_scope != gpu ]] || fields+=(info.gpu_index "${entry##*-gpu}")
+        ((cp_default_params == 0)) || fields+=(info.default_config 1)
         cp_journal "$entry" status truncated detail 'never started' name "$cp_name" \
-            repetition "$cp_repetition" "${own[@]}" "${cp_fields[@]}" || return
+            repetition "$cp_repetition" "${fields[@]}" "${cp_fields[@]}" || return
     done
 }
 
@@ -159,7 +159,7 @@ cp_each_run() {
 cp_enter_run() {
     local place
     cp_find_places
-    cp_find_parameters
+    cp_find_parameters written
     for place in "${cp_places[@]}"; do cp_enter "$place" || return; done
 }
 

@@ -85,10 +85,9 @@ cp_rank_report() {
     echo "$cp_rank|$cpus|$REPLY" >>"$cp_step/ranks.$cp_host"
 }
 
-# Usage: cp_rank_hook NAME TEXT
 cp_rank_hook() {
-    eval "set -- $1; $2"
-    set -- "$?" "$1"
+    cp_evaluate "$1"
+    set -- "$?"
     (($1 == 0)) || echo "commsperf: a hook ended with status $1 on $cp_host" >&2
     return "$1"
 }
@@ -96,7 +95,7 @@ cp_rank_hook() {
 # Usage: cp_rank_run PROGRAM [ARGUMENT]... All are values to expand.
 cp_rank_run() {
     local cp_command=() cp_word cp_result=0
-    [[ -z $cp_pre ]] || cp_rank_hook '' "$cp_pre" || exit
+    [[ -z $cp_before ]] || cp_rank_hook "$cp_before" || exit
     if [[ -n $cp_recording ]]; then
         cp_rank_find_program @record
         cp_command=("$REPLY" -o "$cp_recording" --)
@@ -107,12 +106,12 @@ cp_rank_run() {
         cp_expand "$cp_word" || exit
         cp_command+=("$REPLY")
     done
-    [[ -n $cp_post || -n $cp_reports ]] || exec "${cp_command[@]}"
+    [[ -n $cp_after || -n $cp_reports ]] || exec "${cp_command[@]}"
 
     [[ $cp_family != nccl || -z $cp_reports ]] || cp_rank_watch_nccl
     "${cp_command[@]}" || cp_result=$?
     [[ -z $cp_reports ]] || cp_rank_report
-    [[ -z $cp_post ]] || cp_rank_hook '' "$cp_post" || ((cp_result)) || cp_result=1
+    [[ -z $cp_after ]] || cp_rank_hook "$cp_after" || ((cp_result)) || cp_result=1
     exit "$cp_result"
 }
 

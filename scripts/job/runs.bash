@@ -2,7 +2,6 @@
 # ---- Starting the runs.
 
 cp_step_entries=()
-declare -A cp_start_alone=()
 
 # Usage: cp_describe_entry ENTRY
 cp_describe_entry() {
@@ -51,7 +50,8 @@ cp_journal_start() {
     cp_join , "${cp_on[@]}"
     fields+=(hosts "$REPLY")
     cp_utc
-    fields+=(started "$REPLY" info.launcher "$cp_launcher${cp_pmi:+ --mpi=$cp_pmi}")
+    fields+=(started "$REPLY")
+    [[ -n $cp_copies || $cp_scope == gpu ]] || fields+=(info.launcher "$cp_launcher${cp_pmi:+ --mpi=$cp_pmi}")
     [[ -n $cp_program$cp_copies ]] || fields+=(backend "$cp_library")
     [[ $cp_asked_library:$cp_library != auto:mpi ]] ||
         fields+=(info.backend_reason 'auto: no node has an NVIDIA GPU on its PCI bus')
@@ -67,7 +67,7 @@ cp_journal_start() {
 
 cp_start_runs() {
     local cp_entry cp_line=() cp_limits=() cp_records=() cp_text='' cp_output=$cp_step/output
-    local cp_plain='' cp_reports='' cp_recording=''
+    local cp_plain='' cp_reports='' cp_recording='' cp_before='' cp_after=''
     for cp_entry in ${cp_step_entries[${cp_step##*/}]}; do
         cp_describe_entry "$cp_entry"
         cp_find_ranks_per_node "${#cp_on[@]}"
@@ -88,10 +88,13 @@ cp_start_runs() {
     [[ -z $cp_copies && $cp_scope != gpu ]] || cp_plain=1
     [[ $cp_family != nccl || -n $cp_plain ]] || cp_reports=1
     cp_join $'\n' "${cp_pre[@]}"
-    cp_text="cp_pre=${REPLY@Q} cp_reports=$cp_reports cp_recording=${cp_recording@Q}"$'\n'$cp_text
+    cp_before=$REPLY
     cp_join $'\n' "${cp_post[@]}"
+    cp_after=$REPLY
     export STEP_NAME=${cp_entry#runs/}
-    cp_start_step "$cp_output" "cp_post=${REPLY@Q} $cp_text"
+    cp_start_step "$cp_output" "cp_before=${cp_before@Q} cp_after=${cp_after@Q} cp_reports=$cp_reports
+cp_recording=${cp_recording@Q}
+$cp_text"
 }
 
 cp_start_round() {
@@ -118,7 +121,7 @@ cp_add_step() {
     for id in "${@:2}"; do
         cp_describe "$id"
         cp_find_entries "$place"
-        [[ -n ${cp_status[${cp_found[0]}]} ]] || { cp_find_parameters && cp_enter "$place"; } || return
+        [[ -n ${cp_status[${cp_found[0]}]} ]] || { cp_find_parameters written && cp_enter "$place"; } || return
         if cp_find_obstacle "${#hosts[@]}"; then obstacle=$REPLY; fi
         for entry in "${cp_found[@]}"; do
             if cp_is_finished "$entry"; then
@@ -160,8 +163,9 @@ cp_perform() {
         ((${#cp_steps[@]})) || return 0
 
         cp_aside cp_start_round
-        cp_broken=()
+        cp_broken=() cp_unclean=()
         for step in "${cp_steps[@]}"; do cp_judge_step "$step"; done
+        cp_sweep "${cp_unclean[@]}"
         [[ -n $cp_stop || -z $cp_without_bad_nodes ]] || ((${#cp_broken[@]} == 0)) || cp_drop_culprits
         rm -rf "${cp_steps[@]}"
     done

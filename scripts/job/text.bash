@@ -108,15 +108,17 @@ cp_utc() {
 
 # The line of a log that best says what went wrong.
 cp_cause_in() {
-    local line first='' last=''
+    local line ours='' first='' last=''
     while IFS= read -r line; do
-        [[ $line == *[[:alpha:]]* && $line != '#'* ]] || continue
+        [[ $line == *[[:alpha:]]* && $line != '#'* && $line != *'support for cpu binding' ]] || continue
         last=$line
-        [[ -z $first ]] || continue
         case ${line,,} in
-        commsperf* | *error* | *warn* | *fail* | *'not found'* | *'no such'* | *signal*) first=$line ;;
+        commsperf*warning*) ;;
+        commsperf*) ours=${ours:-$line} ;;
+        *error* | *warn* | *fail* | *'not found'* | *'no such'* | *signal*) first=${first:-$line} ;;
         esac
     done < <(tail -n 100 "$1" 2>/dev/null)
-    REPLY=${first:-$last}
+    REPLY=${ours:-${first:-$last}}
+    REPLY=${REPLY#commsperf: }
     REPLY=${REPLY:0:400}
 }

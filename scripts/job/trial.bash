@@ -46,7 +46,7 @@ cp_start_trial() {
 # Usage: cp_try GROUP... Sorts the groups of hosts into cp_good and cp_bad, with cp_cause for the bad.
 cp_try() {
     local step group hosts outcome cp_timeout=$cp_check_timeout
-    cp_good=() cp_bad=() cp_hung=''
+    cp_good=() cp_bad=() cp_hung=()
     cp_make_steps "$@" || return
     cp_aside cp_start_steps cp_start_trial
     for step in "${cp_steps[@]}"; do
@@ -66,10 +66,10 @@ cp_try() {
             cp_good+=("$group")
         else
             cp_bad+=("$group") cp_cause[$group]=$cp_why
-            [[ $outcome != timeout ]] || cp_hung=1
-            [[ $outcome != timeout || -n $cp_stop ]] || cp_sweep "$step"
+            [[ $outcome != timeout ]] || cp_hung+=("$step")
         fi
     done
+    cp_sweep "${cp_hung[@]}"
     ((${#cp_bad[@]} == 0))
 }
 
@@ -98,7 +98,7 @@ cp_try_each_way() {
     for group; do first_causes[$group]=${cp_cause[$group]}; done
     cp_find_ways
     for way in "${cp_ways[@]}"; do
-        [[ -z $cp_hung$cp_stop ]] || break
+        [[ -z ${cp_hung[*]}$cp_stop ]] || break
         cp_use_way "$way"
         cp_try "$@" || ((${#cp_good[@]})) || continue
         cp_say "launching with $cp_launcher${cp_pmi:+ --mpi=$cp_pmi}, since a plain srun gives no communicator"
