@@ -12,15 +12,17 @@ void cp_diagnose(const CpResults *results, double tolerance_percent, CpFindings 
     double tolerance = -log1p(-tolerance_percent / 100);
     g_autoptr(CpEvidence) evidence = cp_evidence_new();
     g_autoptr(GPtrArray) others = g_ptr_array_new();
-    gboolean compared = FALSE;
+    gboolean compared = FALSE, crowded = FALSE;
     for (guint i = 0; i < results->runs->len; i++) {
         CpRun *run = results->runs->pdata[i];
-        if (g_strcmp0(run->benchmark, "pairs") == 0)
+        if (g_strcmp0(run->benchmark, "pairs") == 0) {
             compared |= cp_evidence_from_pairs(evidence, run, tolerance);
-        else if (cp_run_verdict(run) == CP_STATUS_OK)
+            crowded |= cp_evidence_is_disturbed(run);
+        } else if (cp_run_verdict(run) == CP_STATUS_OK) {
             g_ptr_array_add(others, run);
+        }
     }
-    compared |= cp_evidence_from_peers(evidence, others, tolerance);
+    compared |= cp_evidence_from_peers(evidence, others, tolerance, crowded);
     cp_evidence_from_failures(evidence, results->runs);
     cp_evidence_from_facts(evidence, results->nodes);
     if (!compared)

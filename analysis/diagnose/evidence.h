@@ -31,8 +31,10 @@ char *cp_evidence_hostlist(GPtrArray *hosts);
 void cp_evidence_conclude(const CpEvidence *evidence, CpFindings *findings);
 
 /* The sources. The first two return whether there was anything for them to compare.
- * `tolerance` is the logarithm of the ratio of speeds that is too small to matter. */
+ * `tolerance` is the logarithm of the ratio of speeds that is too small to matter.
+ * `crowded` says that nodes share their cores, which a run on one of them cannot see. */
 gboolean cp_evidence_from_pairs(CpEvidence *evidence, const CpRun *run, double tolerance);
-gboolean cp_evidence_from_peers(CpEvidence *evidence, const GPtrArray *runs, double tolerance);
+gboolean cp_evidence_from_peers(CpEvidence *evidence, const GPtrArray *runs, double tolerance,
+                                gboolean crowded);
 void cp_evidence_from_failures(CpEvidence *evidence, const GPtrArray *runs);
 void cp_evidence_from_facts(CpEvidence *evidence, const GPtrArray *nodes);

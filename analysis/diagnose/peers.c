@@ -89,12 +89,13 @@ static GArray *find_places(const GPtrArray *peers, gint64 size_bytes)
 }
 
 static void accuse(CpEvidence *evidence, const Place *place, gint64 size_bytes, double usual,
-                   guint others)
+                   guint others, gboolean crowded)
 {
     const CpRun *run = place->series->runs->pdata[0];
     g_autoptr(GArray) labels = cp_labels_filter(place->series->labels, says_what_ran, NULL);
     g_autofree char *what = cp_labels_describe(labels), *part = describe_part(place);
-    gboolean one_host = !strpbrk(place->hosts, ",["), disturbed = cp_evidence_is_disturbed(run);
+    gboolean one_host = !strpbrk(place->hosts, ",["),
+             disturbed = crowded || cp_evidence_is_disturbed(run);
     json_t *facts = cp_evidence_add(
         evidence, disturbed ? CP_SEVERITY_WARNING : CP_SEVERITY_FAILURE,
         disturbed  ? "inconclusive"
@@ -109,7 +110,8 @@ static void accuse(CpEvidence *evidence, const Place *place, gint64 size_bytes, 
         cp_evidence_list(facts, "gpus", place->gpu);
 }
 
-static gboolean judge(CpEvidence *evidence, const GPtrArray *peers, double tolerance, guint tests)
+static gboolean judge(CpEvidence *evidence, const GPtrArray *peers, double tolerance, guint tests,
+                      gboolean crowded)
 {
     gint64 size_bytes = common_size(peers);
     g_autoptr(GArray) places = find_places(peers, size_bytes);
@@ -131,12 +133,13 @@ static gboolean judge(CpEvidence *evidence, const GPtrArray *peers, double toler
     for (guint i = 0; i < count; i++) {
         const Place *place = &g_array_index(places, Place, i);
         if (place->speed < usual - fmax(tolerance, chance) && place->speed_high < usual - tolerance)
-            accuse(evidence, place, size_bytes, usual, count - 1);
+            accuse(evidence, place, size_bytes, usual, count - 1, crowded);
     }
     return TRUE;
 }
 
-gboolean cp_evidence_from_peers(CpEvidence *evidence, const GPtrArray *runs, double tolerance)
+gboolean cp_evidence_from_peers(CpEvidence *evidence, const GPtrArray *runs, double tolerance,
+                                gboolean crowded)
 {
     /* Run by run, since the runs of a node's GPUs can have the same labels. */
     g_autoptr(GPtrArray) series = g_ptr_array_new_with_free_func((GDestroyNotify)cp_series_free);
@@ -148,7 +151,7 @@ gboolean cp_evidence_from_peers(CpEvidence *evidence, const GPtrArray *runs, dou
     g_autoptr(GPtrArray) groups = cp_series_partition(series, says_what_ran, NULL);
     guint compared = 0;
     for (guint i = 0; i < groups->len; i++)
-        compared += (guint)judge(evidence, groups->pdata[i], tolerance, series->len);
+        compared += (guint)judge(evidence, groups->pdata[i], tolerance, series->len, crowded);
     if (compared)
         cp_evidence_add(evidence, CP_SEVERITY_NOTE, "peers", "",
                         "%u measurement%s compared between nodes, GPUs or groups", compared,

@@ -79,6 +79,18 @@ suspects() {
     grep -q node5 heat.html
 }
 
+@test "the shipped testset runs the pairs and each node alone, and names a throttled node" {
+    need_cluster
+    throttled=(node3)
+    cluster throttle node3 100mbit
+    run -0 --separate-stderr commsperf run --system CLUSTER_1 --testset diagnose --nodes 4
+    commsperf convert "${lines[-1]}" -o rows.jsonl
+    run -1 commsperf diagnose "${lines[-1]}"
+    [ "${lines[-1]}" = --exclude=node3 ]
+    [ "$(jq -r 'select(.hosts == "node4") | .benchmark' rows.jsonl | sort -u | xargs)" = \
+        "allreduce alltoall memcpy" ]
+}
+
 @test "traffic stays on its rail: a slow second NIC shows on rail 1 of its node only" {
     need_cluster
     local node
