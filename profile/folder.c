@@ -20,16 +20,26 @@
 /* A number that all ranks of one launch agree on, and other launches do not have. */
 static uint64_t identify_launch(void)
 {
-    static const char *const names[] = {"SLURM_JOB_ID", "SLURM_RESTART_COUNT", "PMIX_NAMESPACE",
-                                        "PMI_JOBID", "OMPI_MCA_orte_precondition_transports"};
+    static const char *const names[] = {"SLURM_JOB_ID",
+                                        "SLURM_RESTART_COUNT",
+                                        "PMIX_NAMESPACE",
+                                        "PMI_JOBID",
+                                        "TORCHELASTIC_RUN_ID",
+                                        "MASTER_PORT",
+                                        "OMPI_MCA_orte_precondition_transports"};
     /* Under mpirun in a job, the ranks beside mpirun are in no step, and the others are in one. */
     const char *step =
         getenv("PMIX_NAMESPACE") || getenv("MPI_LOCALNRANKS") ? NULL : getenv("SLURM_STEP_ID");
     bool launched = step || getenv("PMIX_NAMESPACE") || getenv("PMI_RANK");
     const char *tasks = step ? getenv("SLURM_STEP_NUM_TASKS") : NULL;
-    if (!launched || (tasks && strcmp(tasks, "1") == 0))
+    bool under_torchrun = getenv("TORCHELASTIC_RUN_ID");
+    if (!under_torchrun && (!launched || (tasks && strcmp(tasks, "1") == 0)))
         return cp_random_mix((uint64_t)cp_clock_read_ns(CLOCK_REALTIME)) ^ (uint64_t)getpid();
     uint64_t hash = step ? strtoull(step, NULL, 10) + 1 : 0;
+    /* torchrun's id and port can be the same each time; on one node, its process id is not. */
+    const char *ranks = getenv("WORLD_SIZE"), *local_ranks = getenv("LOCAL_WORLD_SIZE");
+    if (under_torchrun && ranks && local_ranks && strcmp(ranks, local_ranks) == 0)
+        hash += (uint64_t)getppid() << 32;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         for (const char *letter = getenv(names[i]); letter && *letter; letter++)
             hash = cp_random_mix(hash + i) ^ (unsigned char)*letter;

@@ -51,6 +51,14 @@ has_samples() {
     [[ $(find run -name '*.cpu.profile' | wc -l) == 2 ]]
 }
 
+@test "torchrun's ranks share a folder, and its next launch does not" {
+    export TORCHELASTIC_RUN_ID=none MASTER_PORT=29500 WORLD_SIZE=2 LOCAL_WORLD_SIZE=2
+    local launch='for rank in 0 1; do RANK=$rank commsperf-record -q -o run -- true || exit; done; :'
+    bash -c "$launch"
+    run -2 bash -c "$launch"
+    [[ $output == *"already holds a recording"* ]]
+}
+
 @test "a recording that cannot be written fails, and the command goes on" {
     run -1 bash -c 'ulimit -f 1; commsperf-record -q --no-collectives -o run -- "sleep 0.3; echo done"'
     [[ $output == done*"the recording is incomplete"* ]]
