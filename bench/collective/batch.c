@@ -191,6 +191,8 @@ static void run_lane(void *context, int thread)
 {
     const Batch *batch = context;
     Lane *lane = &batch->lanes[thread];
+    /* This also selects the GPU, without which NCCL would make a new thread a context on GPU 0. */
+    wait_for_ranks(lane);
     if (batch->graph_launches) {
         FOR_ALL_RANKS(lane, cp_graph_begin(rank->call.comm, &lane->error));
         issue_iterations(lane);

@@ -23,11 +23,6 @@ static bool has_dtype(const CpBench *bench, CpDtype dtype)
            (!bench->operation->reduces && bench->options->dtype != CP_ALL);
 }
 
-static bool has_reduction(const CpBench *bench, CpReduction reduction, CpDtype dtype)
-{
-    return bench->on_nccl ? reduction <= CP_MULSUM : cp_mpi_has_reduction(reduction, dtype);
-}
-
 static int fewest_ranks(const CpBench *bench)
 {
     int fewest = bench->groups->most_processes;
@@ -35,6 +30,15 @@ static int fewest_ranks(const CpBench *bench)
         if (bench->groups->all[i].processes < fewest)
             fewest = bench->groups->all[i].processes;
     return fewest * bench->local_ranks;
+}
+
+static bool has_reduction(const CpBench *bench, CpReduction reduction, CpDtype dtype)
+{
+    if (!bench->on_nccl)
+        return cp_mpi_has_reduction(reduction, dtype);
+    /* NCCL has no kernel that scales fp8 in a communicator of one rank. */
+    bool can_scale = dtype < CP_F8E4M3 || fewest_ranks(bench) > 1;
+    return reduction <= (can_scale ? CP_MULSUM : CP_MIN);
 }
 
 static bool is_wanted(int asked, int value)

@@ -27,7 +27,7 @@ check "graphs, registration, grouping, timing of iterations, overlap and the sam
 check_sanitized "pattern and busy kernels in compute-sanitizer" 30 \
     commsperf-allreduce --backend nccl --sizes 1001 -n 1 -d all --overlap
 
-gpus=$(nvidia-smi -L 2>/dev/null | grep -c ^GPU)
+gpus=$(visible_gpus)
 if ((gpus > 1)); then
     check "one rank a GPU, 8 B to 1 GiB" 60 mpi_ranks "$gpus" \
         commsperf-allreduce --backend nccl -b 8 -e 1G -f 2 && tables "Allreduce on $gpus GPUs"

@@ -52,8 +52,10 @@ gpus() {
 
 @test "a flipped bit on a GPU is found in every type and reduction" {
     gpus 3
-    run -1 ranks 1 CP_STANDIN_NCCL_CORRUPT=2 commsperf-allreduce -g 3 --sizes 64 -n 1 -w 0 -d all -o all --record r.jsonl
+    run -1 ranks 1 CP_STANDIN_NCCL_CORRUPT=2 commsperf-allreduce -g 3 --sizes 64 -n 1 -w 0 -d all -o all --record r.jsonl \
+        --then allreduce --sizes 64 -n 1 -d f8e5m2 -o all --record alone.jsonl
     is "$(records row .wrong | wc -w) $(distinct "$(records row .wrong)")" "144 1"
+    is "$(distinct "$(records row .op alone.jsonl)") $(records end .status alone.jsonl)" "max min prod sum ok"
 }
 
 @test "slow barriers make longer batches, and sizes beyond the GPU's memory are skipped" {

@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+#include "core/dtype.h"
+
 enum { MOST_GROUPED = 1024 };
 
 typedef struct {
@@ -80,6 +82,8 @@ static ncclResult_t queue(CpNcclCall call, int since_minor)
     int own_op = (int)call.op - (int)ncclNumOps;
     if (call.peer < 0 || call.peer >= call.comm->ranks || own_op >= call.comm->op_count)
         return ncclInvalidArgument;
+    if (call.comm->ranks == 1 && (int)call.type >= CP_F8E4M3 && call.op >= ncclAvg)
+        return ncclInvalidArgument; /* as NCCL 2.28 does */
     if (group.count == MOST_GROUPED)
         cp_standin_misuse("a group has over %d calls", MOST_GROUPED);
     check_buffers(&call);
