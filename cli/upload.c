@@ -202,10 +202,9 @@ int cp_cli_upload(int argc, char **argv)
 
     g_auto(Targets) targets = {0};
     g_autoptr(GError) error = NULL;
-    if (!open_targets(&targets, &options, &error))
-        return cp_cli_fail(g_error_matches(error, CP_STORE_ERROR, CP_STORE_ERROR_USAGE)
-                               ? CP_EXIT_USAGE
-                               : CP_EXIT_FAILURE,
+    open_targets(&targets, &options, &error);
+    if (error)
+        return cp_cli_fail(error->code == CP_STORE_ERROR_USAGE ? CP_EXIT_USAGE : CP_EXIT_FAILURE,
                            "%s", error->message);
     return cp_inputs_visit(inputs, operands, store_input, &targets);
 }

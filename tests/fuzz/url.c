@@ -6,6 +6,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_strndup((const char *)data, size);
-    g_autoptr(CpUrl) url = text ? cp_url_parse(text, NULL) : NULL;
+    CpUrl *url = text ? cp_url_parse(text, NULL) : NULL;
+    g_clear_pointer(&url, cp_url_free);
     return 0;
 }
