@@ -193,8 +193,11 @@ static CpExpectation of_a_copy(const CpHardware *hardware, const CpLabels *label
         return none("only copies within a GPU's memory have a known figure");
     if (!hardware->hbm_gb_s)
         return none("the system describes no HBM");
+    /* The share is known of the driver's copy; another kernel may fall short on sound memory. */
+    double limit_share =
+        is_text(cp_labels_get(labels, "method"), "kernel") ? LOOSE_LIMIT : MEMORY_LIMIT;
     CpExpectation expectation =
-        expect(CP_PART_MEMORY, "HBM", hardware->hbm_gb_s * HBM_SHARE, MEMORY_LIMIT);
+        expect(CP_PART_MEMORY, "HBM", hardware->hbm_gb_s * HBM_SHARE, limit_share);
     expectation.settled_size = GIB;
     expectation.rated_gb_s = expectation.ceiling_gb_s = hardware->hbm_gb_s;
     expectation.proves = TRUE;

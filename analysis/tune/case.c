@@ -210,6 +210,9 @@ static void note_default_times(CpCase *tuned, const GPtrArray *defaults)
 static CpStanding standing_of(const CpChange *change, guint index)
 {
     double shift = change->shifts[index].estimate;
+    /* One figure against one figure may be a hiccup of the default's. */
+    if (change->count == 1 && !isfinite(change->shifts[index].error) && shift < 0)
+        return CP_STANDING_UNPROVEN;
     if (change->verdicts[index] >= CP_VERDICT_FASTER)
         return change->verdicts[index] == CP_VERDICT_FASTER ? CP_STANDING_WINS : CP_STANDING_LOSES;
     return shift >= change->tolerance        ? CP_STANDING_DOUBTFUL

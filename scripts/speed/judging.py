@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times compare, check and tune on made-up CSV files of three sizes, to show how they scale.
+"""Gives the CPU time and memory of compare, check and tune on made-up CSV files of three sizes.
 
 Targets: under 50 ms for the small input; time and memory grow no faster than the input.
 """
@@ -8,7 +8,6 @@ import os
 import random
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -47,12 +46,11 @@ def write_inputs(folder: Path, tests: int) -> None:
 
 
 def measure(folder: Path, command: str) -> str:
-    start = time.monotonic()
     with subprocess.Popen([COMMSPERF, *command.split()], cwd=folder, stdout=subprocess.DEVNULL) as p:
         _, status, usage = os.wait4(p.pid, 0)
     if status != 0:
         raise SystemExit(f"commsperf {command} failed")
-    return f"{time.monotonic() - start:.3f} s, {usage.ru_maxrss / 1024:.0f} MiB"
+    return f"{usage.ru_utime + usage.ru_stime:.3f} s, {usage.ru_maxrss / 1024:.0f} MiB"
 
 
 def main() -> None:

@@ -114,6 +114,11 @@ START_TEST(noise_seldom_wins)
         winners += !g_str_equal(rules, "0|") || *variables;
     }
     ck_assert_int_le(winners, 3);
+
+    add(OF("", 1, .largest = 8));
+    add(OF(FORCE("allreduce", "1"), 1, .largest = 8, .factor = 0.1));
+    g_autoptr(CpOutcome) lone = tune();
+    ck_assert_str_eq(rules, "0|");
 }
 END_TEST
 
