@@ -148,7 +148,12 @@ static void take(CpLog *log, char *line)
 static void close_run(CpLog *log)
 {
     const State *state = log->state;
-    log->ended = cp_rows_count(log->run->rows) > 0 && state->last_size >= 0 && !log->trouble;
+    gsize count = cp_rows_count(log->run->rows);
+    if (count == 0 || log->trouble)
+        return;
+    /* With several data types, a table is empty where no size holds an element. */
+    gint64 largest = cp_rows_at(log->run->rows, count - 1)->size_bytes;
+    log->ended = state->last_size >= 0 || (state->dtype && largest < (gint64)sizeof(float));
 }
 
 const CpDialect cp_dialect_osu = {

@@ -34,6 +34,9 @@ START_TEST(reads_osu)
     cp_test_expect(g_strdup("# OSU MPI Latency Test v7\n# Size Latency (ns)\n1 0.50\n"),
                    "time_us status", "- truncated\n",
                    "in:2: a table is left out, as its columns or units are unknown\n");
+    cp_test_expect(g_strdup("# OSU MPI Latency Test\n# Size Latency (us)\n1 0.50\n"
+                            "# Datatype: MPI_INT.\n# Size Latency (us)\n"),
+                   "time_us status", "0.5 ok\n", "");
 }
 END_TEST
 
