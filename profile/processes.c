@@ -22,9 +22,17 @@ typedef struct {
 } Totals;
 
 typedef struct {
+    long id;
+    int64_t queued_ns;
+} Thread;
+
+typedef struct {
     pid_t pid;
     int64_t start_ticks; /* tells a reused pid; 0 before the first reading */
     char name[16];
+    Thread *threads; /* other than the first, as last read, by id */
+    size_t thread_count;
+    int64_t threads_queued_ns; /* of those, and of the ones that have ended */
 } Process;
 
 struct CpProcesses {
@@ -40,7 +48,17 @@ struct CpProcesses {
 };
 
 /* Fields of /proc/PID/stat, counted from the one after the state. */
-enum { PARENT, UTIME = 10, STIME, CUTIME, CSTIME, STARTED = 18, RSS = 20, STAT_FIELDS };
+enum {
+    PARENT,
+    UTIME = 10,
+    STIME,
+    CUTIME,
+    CSTIME,
+    THREADS = 16,
+    STARTED = 18,
+    RSS = 20,
+    STAT_FIELDS
+};
 
 static void follow(CpProcesses *processes, pid_t pid)
 {
@@ -83,6 +101,8 @@ void cp_processes_free(CpProcesses *processes)
 {
     if (!processes)
         return;
+    for (size_t i = 0; i < processes->count; i++)
+        free(processes->living[i].threads);
     free(processes->text.bytes);
     free(processes->living);
     free(processes);
@@ -138,6 +158,49 @@ static void name_process(CpProcesses *processes, Process *process, const char *n
                       name);
 }
 
+static int compare_threads(const void *left, const void *right)
+{
+    long a = ((const Thread *)left)->id, b = ((const Thread *)right)->id;
+    return (a > b) - (a < b);
+}
+
+/* /proc/PID/schedstat speaks of the first thread only. */
+static void read_other_threads(CpProcesses *processes, Process *process, size_t most)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", (int)process->pid);
+    Thread *threads = calloc(most, sizeof *threads);
+    DIR *entries = threads ? opendir(path) : NULL;
+    if (!entries) {
+        free(threads);
+        return;
+    }
+    size_t count = 0;
+    for (const struct dirent *entry; count < most && (entry = readdir(entries));) {
+        Thread thread = {.id = strtol(entry->d_name, NULL, 10)};
+        const char *text =
+            thread.id > 0 && thread.id != process->pid
+                ? cp_procfs_read(&processes->text, "%s/%ld/schedstat", path, thread.id)
+                : NULL;
+        if (!text)
+            continue;
+        int64_t ran_and_queued_ns[2];
+        cp_procfs_numbers(text, ran_and_queued_ns, 2);
+        thread.queued_ns = ran_and_queued_ns[1];
+        const Thread *known = process->threads
+                                  ? bsearch(&thread, process->threads, process->thread_count,
+                                            sizeof thread, compare_threads)
+                                  : NULL;
+        process->threads_queued_ns += thread.queued_ns - (known ? known->queued_ns : 0);
+        threads[count++] = thread;
+    }
+    closedir(entries);
+    qsort(threads, count, sizeof *threads, compare_threads);
+    free(process->threads);
+    process->threads = threads;
+    process->thread_count = count;
+}
+
 /* False if the process is gone. */
 static bool read_process(CpProcesses *processes, Process *process, const char *subject,
                          int64_t elapsed_ns, Totals *totals)
@@ -169,7 +232,12 @@ static bool read_process(CpProcesses *processes, Process *process, const char *s
     const char *scheduling = cp_procfs_read(&processes->text, "/proc/%s/schedstat", subject);
     int64_t ran_and_queued_ns[2];
     cp_procfs_numbers(scheduling ? scheduling : "", ran_and_queued_ns, 2);
-    cp_counters_reach(counters, CP_METRIC_PROCESS_QUEUED_NS, subject, ran_and_queued_ns[1]);
+    /* Walking the threads is dear, and needless where the first does nearly all the work. */
+    if (field[THREADS] > 1 &&
+        ran_and_queued_ns[0] < (field[UTIME] + field[STIME]) * tick_ns / 10 * 9)
+        read_other_threads(processes, process, (size_t)field[THREADS]);
+    cp_counters_reach(counters, CP_METRIC_PROCESS_QUEUED_NS, subject,
+                      ran_and_queued_ns[1] + process->threads_queued_ns);
     add_io(totals, cp_procfs_read(&processes->text, "/proc/%s/io", subject), 1);
     return true;
 }
@@ -189,10 +257,12 @@ static void read_living(CpProcesses *processes, int64_t elapsed_ns, Totals *tota
     for (size_t i = 0; i < processes->count; i++) {
         char subject[16];
         snprintf(subject, sizeof subject, "%d", (int)processes->living[i].pid);
-        if (read_process(processes, &processes->living[i], subject, elapsed_ns, totals))
+        if (read_process(processes, &processes->living[i], subject, elapsed_ns, totals)) {
             processes->living[kept++] = processes->living[i];
-        else
+        } else {
             forget_process(processes->counters, subject);
+            free(processes->living[i].threads);
+        }
     }
     processes->count = kept;
 }

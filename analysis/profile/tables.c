@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/profile/traffic.h"
+#include "analysis/profile/verdict.h"
 
 static void start_row(CpTable *table, const char *first)
 {
@@ -70,35 +71,60 @@ CpTable *cp_tabulate_commands(const CpProfile *profile)
                    fill_command);
 }
 
-/* The counters miss a process's last moments, and the samples its time in a forbidden kernel. */
+/* Returns the CPU time shown. The counters miss a process's last moments, and the samples its time
+ * in a forbidden kernel. */
+static double add_process(CpTable *table, const CpProfileProcess *process)
+{
+    const CpProfileSeries *memory =
+        cp_profile_numbered_series(process->host, CP_METRIC_PROCESS_RESIDENT_BYTES, process->pid);
+    double sampled_ns = cp_activities_sum(process->sampled_ns);
+    if (!memory->host && sampled_ns == 0)
+        return 0;
+    double system_ns = memory->host ? total_of(memory, CP_METRIC_PROCESS_SYSTEM_NS) : 0;
+    double cpu_ns = memory->host ? total_of(memory, CP_METRIC_PROCESS_USER_NS) + system_ns : 0;
+    double shown_ns = sampled_ns > 1.1 * cpu_ns ? sampled_ns : cpu_ns;
+    start_row(table, process->host->name);
+    if (process->rank >= 0)
+        cp_table_add_cell(table, NAN, "%s (rank %d)", process->name, process->rank);
+    else
+        cp_table_add_cell(table, NAN, "%s%s", process->name,
+                          process->of_command ? "" : " (not the command's)");
+    cp_table_add_count(table, process->pid);
+    cp_table_add_time(table, shown_ns);
+    if (!memory->host)
+        return shown_ns;
+    cp_table_add_share(table, system_ns, cpu_ns);
+    cp_table_add_time(table, total_of(memory, CP_METRIC_PROCESS_QUEUED_NS));
+    if (memory->peak > 0)
+        cp_table_add_bytes(table, memory->peak);
+    return shown_ns;
+}
+
+static void add_processes(CpTable *table, const CpProfileHost *host)
+{
+    const double least_rest_ns = 50e6; /* above the rounding of a few clock ticks */
+    double all_ns =
+        host->totals[CP_METRIC_COMMAND_USER_NS] + host->totals[CP_METRIC_COMMAND_SYSTEM_NS];
+    double rest_ns = all_ns;
+    for (guint i = 0; i < host->processes->len; i++) {
+        const CpProfileProcess *process = host->processes->pdata[i];
+        double shown_ns = add_process(table, process);
+        rest_ns -= process->of_command ? shown_ns : 0;
+    }
+    if (rest_ns < MAX(0.15 * all_ns, least_rest_ns))
+        return;
+    start_row(table, host->name);
+    cp_table_add_text(table, "[short-lived]");
+    cp_table_add_text(table, NULL);
+    cp_table_add_time(table, rest_ns);
+}
+
 CpTable *cp_tabulate_processes(const CpProfile *profile)
 {
     CpTable *table = cp_table_new("Processes", "Host", "Process", "PID", "CPU", "System",
                                   "Waited for a core", "Peak memory", NULL);
-    for (guint i = 0; i < profile->processes->len; i++) {
-        const CpProfileProcess *process = profile->processes->pdata[i];
-        const CpProfileSeries *memory = cp_profile_numbered_series(
-            process->host, CP_METRIC_PROCESS_RESIDENT_BYTES, process->pid);
-        double sampled_ns = cp_activities_sum(process->sampled_ns);
-        if (!memory->host && sampled_ns == 0)
-            continue;
-        double system_ns = memory->host ? total_of(memory, CP_METRIC_PROCESS_SYSTEM_NS) : 0;
-        double cpu_ns = memory->host ? total_of(memory, CP_METRIC_PROCESS_USER_NS) + system_ns : 0;
-        start_row(table, process->host->name);
-        if (process->rank >= 0)
-            cp_table_add_cell(table, NAN, "%s (rank %d)", process->name, process->rank);
-        else
-            cp_table_add_cell(table, NAN, "%s%s", process->name,
-                              process->of_command ? "" : " (not the command's)");
-        cp_table_add_count(table, process->pid);
-        cp_table_add_time(table, sampled_ns > 1.1 * cpu_ns ? sampled_ns : cpu_ns);
-        if (!memory->host)
-            continue;
-        cp_table_add_share(table, system_ns, cpu_ns);
-        cp_table_add_time(table, total_of(memory, CP_METRIC_PROCESS_QUEUED_NS));
-        if (memory->peak > 0)
-            cp_table_add_bytes(table, memory->peak);
-    }
+    for (guint i = 0; i < profile->hosts->len; i++)
+        add_processes(table, profile->hosts->pdata[i]);
     return table;
 }
 
@@ -143,7 +169,10 @@ CpTable *cp_tabulate_functions(const CpProfile *profile)
                                            launch->process->pid)
                     ->total;
     }
-    double all_ns = profile->sampled_ns + unsampled_ns;
+    double missed_ns = 0;
+    for (guint i = 0; i < profile->hosts->len; i++)
+        missed_ns += cp_verdict_unsampled_ns(profile->hosts->pdata[i]);
+    double all_ns = profile->sampled_ns + unsampled_ns + missed_ns;
     CpTable *table = cp_table_new("Functions", "Share", "CPU", "Library", "Function", NULL);
     for (guint i = 0; i < profile->stacks->functions->len; i++) {
         const CpFunction *function = profile->stacks->functions->pdata[i];
@@ -152,6 +181,8 @@ CpTable *cp_tabulate_functions(const CpProfile *profile)
     }
     if (unsampled_ns > 0)
         add_function(table, unsampled_ns, all_ns, CP_KERNEL_LIBRARY, "[counted, not sampled]");
+    if (missed_ns > 0)
+        add_function(table, missed_ns, all_ns, "unknown", "[counted, not sampled]");
     return table;
 }
 
@@ -173,7 +204,7 @@ CpTable *cp_tabulate_memory(const CpProfile *profile)
 {
     return by_host(profile,
                    cp_table_new("Memory", "Host", "Command's peak", "Host's peak", "Installed",
-                                "Swapped", "Major faults", NULL),
+                                "Swapped", "Host's major faults", NULL),
                    fill_memory);
 }
 

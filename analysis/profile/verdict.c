@@ -194,7 +194,9 @@ static gboolean judge_cpu(const Evidence *evidence, Verdict *verdict)
     g_autofree char *where = name ? g_strdup_printf(", with %.0f%% of the samples in %s",
                                                     100 * evidence->top_share, name)
                                   : g_strdup("");
-    return decide(verdict, "cpu", "CPU-bound: it kept %.2f cores busy%s.",
+    gboolean is_starved = evidence->host->totals[CP_METRIC_PROCESS_QUEUED_NS] > evidence->cpu_ns;
+    return decide(verdict, "cpu", "CPU-bound%s: it kept %.2f cores busy%s.",
+                  is_starved ? ", and mostly waiting for a core" : "",
                   evidence->cpu_ns / evidence->wall_ns, where);
 }
 
@@ -233,6 +235,27 @@ double cp_verdict_launched_ns(const CpProfileHost *host)
     return launched_ns;
 }
 
+double cp_verdict_unsampled_ns(const CpProfileHost *host)
+{
+    double counted_ns = 0, sampled_ns = 0, period_ns = 0;
+    for (guint i = 0; i < host->launches->len; i++) {
+        const CpProfileLaunch *launch = host->launches->pdata[i];
+        int pid = launch->process->pid;
+        if (launch->rate_hz <= 0)
+            continue;
+        period_ns = MAX(period_ns, 1e9 / launch->rate_hz);
+        counted_ns += cp_profile_numbered_series(host, CP_METRIC_COMMAND_USER_NS, pid)->total;
+        if (launch->kernel_sampled)
+            counted_ns += cp_profile_numbered_series(host, CP_METRIC_COMMAND_SYSTEM_NS, pid)->total;
+    }
+    for (guint i = 0; i < host->processes->len; i++) {
+        const CpProfileProcess *process = host->processes->pdata[i];
+        sampled_ns += process->of_command ? cp_activities_sum(process->sampled_ns) : 0;
+    }
+    double missing_ns = counted_ns - sampled_ns;
+    return missing_ns >= MAX(0.15 * counted_ns, FEWEST_NAMING_SAMPLES * period_ns) ? missing_ns : 0;
+}
+
 static Evidence gather(const CpProfile *profile, const CpProfileHost *host, const CpFunction *top)
 {
     const double *totals = host->totals;
@@ -250,7 +273,8 @@ static Evidence gather(const CpProfile *profile, const CpProfileHost *host, cons
         for (int activity = 0; activity < CP_ACTIVITIES && process->of_command; activity++)
             evidence.sampled_ns[activity] += process->sampled_ns[activity];
     }
-    if (top && cp_activities_sum(evidence.sampled_ns) >= 0.98 * profile->sampled_ns) {
+    if (top && cp_activities_sum(evidence.sampled_ns) >= 0.98 * profile->sampled_ns &&
+        cp_verdict_unsampled_ns(host) == 0) {
         evidence.top = top;
         evidence.top_share = cp_amount_share(top->self_ns, profile->sampled_ns);
     }

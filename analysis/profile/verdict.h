@@ -13,3 +13,6 @@ void cp_warnings_add(const CpProfile *profile, CpFindings *findings);
 
 /* The time that the host's commands ran, added up over its ranks. */
 double cp_verdict_launched_ns(const CpProfileHost *host);
+
+/* CPU time of the host's commands that samples should show and do not; 0 if chance explains it. */
+double cp_verdict_unsampled_ns(const CpProfileHost *host);

@@ -61,12 +61,22 @@ static double measure_gpu_idling(const CpProfileHost *host)
     return busiest_ns > 0 && host->launches->len ? 100 - 100 * busiest_ns / duration_ns : 0;
 }
 
+static double measure_unsampled(const CpProfileHost *host)
+{
+    return 100 * cp_amount_share(cp_verdict_unsampled_ns(host),
+                                 host->totals[CP_METRIC_COMMAND_USER_NS] +
+                                     host->totals[CP_METRIC_COMMAND_SYSTEM_NS]);
+}
+
 static const Symptom symptoms[] = {
     {"gpu-idle", measure_gpu_idling, 40, "even the busiest GPU had no work", "% of the time"},
     {"contention", measure_queueing, 20, "the command waited for a core",
      "% of the time; give it more cores, or check its binding"},
     {"neighbours", measure_neighbours, 25, "other programs and the kernel took",
      "% of the cores; --profile_all_cpus shows which"},
+    {"unsampled", measure_unsampled, 1, "the samples miss",
+     "% of the command's CPU time, as they do processes and threads that end before their first; "
+     "raise --rate, or use --profile_all_cpus"},
     {"steal", measure_stealing, 5, "the hypervisor took", "% of the cores' time"},
     {"retransmission", measure_resending, 1, "TCP sent", "% of its bytes twice; packets are lost"},
     {"port-errors", measure_port_errors, 1, "InfiniBand ports counted",

@@ -41,8 +41,9 @@ static const Layout layouts[] = {
     {"Network", "lines", "NVLink of GPU ", "B/s", BY_SUBJECT, LINK_LAYERS(NVLINK)},
     {"Disk", "lines", "", "B/s", BY_SUBJECT,
      {{"read", CP_METRIC_DISK_READ_BYTES}, {"written", CP_METRIC_DISK_WRITTEN_BYTES}}},
-    {"Disk", "lines", "command I/O", "B/s", SUMMED,
-     {{"read", CP_METRIC_COMMAND_READ_BYTES}, {"written", CP_METRIC_COMMAND_WRITTEN_BYTES}}},
+    {"Disk", "lines", "the command's", "B/s", SUMMED,
+     {{"read", CP_METRIC_COMMAND_STORAGE_READ_BYTES},
+      {"written", CP_METRIC_COMMAND_STORAGE_WRITTEN_BYTES}}},
     {"Memory", "lines", "in use", "B", SUMMED,
      {{"host", CP_METRIC_MEMORY_USED_BYTES}, {"command", CP_METRIC_COMMAND_RESIDENT_BYTES}}},
 };

@@ -2,7 +2,8 @@ EXTRA_DIST += tests/profile/page_probe.js tests/profile/profile.bash
 
 # The workload's known answers must not include the sanitizers' own time.
 TEST_HELPERS += tests/profile/workload tests/profile/gpu_records tests/profile/libnvidia-ml.so.1
-tests_profile_workload_CFLAGS = $(PLAIN_CFLAGS) -fno-omit-frame-pointer -fno-optimize-sibling-calls
+tests_profile_workload_CFLAGS = $(PLAIN_CFLAGS) -pthread \
+	-fno-omit-frame-pointer -fno-optimize-sibling-calls
 tests_profile_libnvidia_ml_so_1_SOURCES = tests/profile/standin_nvml.c
 tests_profile_libnvidia_ml_so_1_CFLAGS = $(PLAIN_CFLAGS)
 tests_profile_libnvidia_ml_so_1_LDFLAGS = -shared

@@ -45,6 +45,20 @@ load profile
     holds '(.cores | length) > 0 and .memory[0].commands_peak > 500000'
 }
 
+@test "threads that queue for one core are not taken for sleepers" {
+    summarise -- workload threads 0.08
+    holds '.processes[0] | .waited_for_a_core > .cpu'
+    holds 'finding("bottleneck") | .subject == "cpu" and (.message | contains("waiting for a core"))'
+}
+
+@test "children too short to sample still count, and no other function gets their share" {
+    need_samples
+    summarise --rate 99 -- sh -c 'workload children 200; workload split 0.1'
+    holds '.processes[0] | .process == "[short-lived]" and .cpu > 0.25'
+    holds '.functions[0] | .function == "[counted, not sampled]" and .share > 40'
+    holds 'finding("unsampled").message | contains("--rate")'
+}
+
 @test "a loop of known period is found, and split into computing and copying" {
     need_samples
     summarise --rate 999 -- workload loop 100 20

@@ -2,6 +2,8 @@
  *   workload split SECONDS        70% and 30% of that much CPU time in two functions
  *   workload loop PERIOD_MS COUNT each iteration computes for 60% and copies memory for 40%
  *   workload deep SECONDS         many different stacks
+ *   workload threads SECONDS      that much CPU time in each of 8 threads, on one core
+ *   workload children COUNT       one after another, each of 2 ms
  *   workload work STEPS           a fixed amount of work; prints the seconds that it took
  *   workload contain COMMAND...   runs it without perf_event_open, as a container would
  *   workload receive PORT         takes one TCP connection to its end
@@ -12,11 +14,14 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <netdb.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -99,6 +104,36 @@ static void work(long steps)
     printf("%.6f\n", (double)(cp_clock_now_ns() - start_ns) / 1e9 + (state == 0));
 }
 
+static void *split_in_thread(void *seconds)
+{
+    split(*(double *)seconds);
+    return NULL;
+}
+
+static void threads(double seconds)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    pthread_t workers[8];
+    for (int i = 0; i < 8; i++)
+        pthread_create(&workers[i], NULL, split_in_thread, &seconds);
+    for (int i = 0; i < 8; i++)
+        pthread_join(workers[i], NULL);
+}
+
+static void children(long count)
+{
+    for (; count > 0; count--) {
+        if (fork() == 0) {
+            light(2000000);
+            _exit(0);
+        }
+        wait(NULL);
+    }
+}
+
 static int contain(char **command)
 {
     struct sock_filter rules[] = {
@@ -159,6 +194,10 @@ int main(int argc, char **argv)
         loop((int64_t)(amount * 1e6), strtol(argv[3], NULL, 10));
     else if (strcmp(mode, "deep") == 0)
         deep(amount);
+    else if (strcmp(mode, "threads") == 0)
+        threads(amount);
+    else if (strcmp(mode, "children") == 0)
+        children((long)amount);
     else if (strcmp(mode, "work") == 0)
         work((long)amount);
     else if (strcmp(mode, "contain") == 0)
