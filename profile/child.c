@@ -2,7 +2,6 @@
 #include "profile/child.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -88,44 +87,4 @@ void cp_child_finish(CpChild *child)
 bool cp_child_needs_shell(char *const *command)
 {
     return !command[1] && strpbrk(command[0], " \t\n|&;<>$*") && access(command[0], X_OK) != 0;
-}
-
-static bool names_a_secret(const char *word, size_t length)
-{
-    static const char *const endings[] = {"token", "secret", "password", "passwd",
-                                          "_key",  "-key",   "apikey"};
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        size_t ending = strlen(endings[i]);
-        if (length >= ending && strncasecmp(word + length - ending, endings[i], ending) == 0)
-            return true;
-    }
-    return false;
-}
-
-static void mask_secrets(char *text)
-{
-    bool follows_secret_flag = false;
-    for (char *word = text; *word; word += strspn(word, " ")) {
-        size_t length = strcspn(word, " "), name = strcspn(word, "= ");
-        char *scheme = memmem(word, length, "://", 3), *at = memrchr(word, '@', length);
-        if (follows_secret_flag)
-            memset(word, '*', length);
-        else if (name < length && names_a_secret(word, name))
-            memset(word + name + 1, '*', length - name - 1);
-        else if (scheme && at && at > scheme)
-            memset(scheme + 3, '*', (size_t)(at - scheme - 3));
-        follows_secret_flag = word[0] == '-' && name == length && names_a_secret(word, name);
-        word += length;
-    }
-}
-
-void cp_child_describe(char *const *command, char *text, size_t capacity)
-{
-    size_t length = 0;
-    for (int i = 0; command[i] && length < capacity; i++)
-        length +=
-            (size_t)snprintf(text + length, capacity - length, "%s%s", i ? " " : "", command[i]);
-    for (char *blank = text; (blank = strpbrk(blank, "\t\n"));)
-        *blank = ' ';
-    mask_secrets(text);
 }

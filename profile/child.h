@@ -25,6 +25,3 @@ void cp_child_finish(CpChild *child);
 
 /* Whether a lone operand is a line for the shell rather than the name of a program. */
 bool cp_child_needs_shell(char *const *command);
-
-/* The command on one line, with what look like passwords and tokens masked. */
-void cp_child_describe(char *const *command, char *text, size_t capacity);

@@ -46,15 +46,25 @@ static uint64_t identify_launch(void)
     return cp_random_mix(hash);
 }
 
+static bool is_mark(const char *name)
+{
+    return strncmp(name, MARK_PREFIX, strlen(MARK_PREFIX)) == 0;
+}
+
+static bool is_anchor(const char *name)
+{
+    return strstr(name, ".clock.jsonl") != NULL;
+}
+
 /* Each recorder leaves its mark before any other file, so files without ours are not ours. */
 static bool holds_another(DIR *entries, int folder, const char *mark)
 {
     bool has_recording = false;
     for (const struct dirent *entry; (entry = readdir(entries));) {
         const char *name = entry->d_name;
-        if (strncmp(name, MARK_PREFIX, strlen(MARK_PREFIX)) == 0 && strcmp(name, mark) != 0)
+        if (is_mark(name) && strcmp(name, mark) != 0)
             return true;
-        has_recording |= strstr(name, ".clock.jsonl") != NULL;
+        has_recording |= is_anchor(name);
     }
     return has_recording && faccessat(folder, mark, F_OK, 0) != 0;
 }
@@ -79,4 +89,20 @@ bool cp_folder_prepare(const char *folder, bool append, CpError *error)
         return cp_error_set(error, "cannot write in %s: %s", folder, strerror(cause));
     close(fd);
     return cp_trace_write_anchor(folder, error);
+}
+
+void cp_folder_withdraw(const char *folder, const char *log)
+{
+    unlink(log);
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return;
+    bool is_unused = true;
+    for (const struct dirent *entry; is_unused && (entry = readdir(entries));)
+        is_unused = entry->d_name[0] == '.' || is_mark(entry->d_name) || is_anchor(entry->d_name);
+    rewinddir(entries);
+    for (const struct dirent *entry; is_unused && (entry = readdir(entries));)
+        if (is_mark(entry->d_name) || is_anchor(entry->d_name))
+            unlinkat(dirfd(entries), entry->d_name, 0);
+    closedir(entries);
 }

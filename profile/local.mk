@@ -4,6 +4,7 @@ profile_librecorder_a_SOURCES = \
 	profile/child.c profile/child.h \
 	profile/counters.c profile/counters.h \
 	profile/cupti.h \
+	profile/describe.c profile/describe.h \
 	profile/folder.c profile/folder.h \
 	profile/kernel_symbols.c profile/kernel_symbols.h \
 	profile/log.c profile/log.h \

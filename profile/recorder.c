@@ -2,6 +2,7 @@
 #include "profile/recorder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <sched.h>
@@ -15,6 +16,7 @@
 #include "core/install.h"
 #include "profile/child.h"
 #include "profile/cupti.h"
+#include "profile/describe.h"
 #include "profile/folder.h"
 #include "profile/machine.h"
 #include "profile/processes.h"
@@ -133,7 +135,7 @@ static void open_sources(Recorder *recorder)
 static void write_start(const Recorder *recorder, char *const *command)
 {
     char text[2048];
-    cp_child_describe(command, text, sizeof text);
+    cp_describe_command(command, text, sizeof text);
     int64_t rank = cp_place_rank();
     const CpRecordStart start = {
         .pid = recorder->child.pid,
@@ -204,10 +206,20 @@ static void record(Recorder *recorder, char *const *command, CpRecorderResult *r
     cp_child_finish(&recorder->child);
 }
 
+/* Or a file of ours would take the number of a closed stderr, and our messages with it. The
+ * command still finds the stream closed. */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
+            return;
+}
+
 CpRecorderResult cp_recorder_run(const CpRecorderOptions *options, char *const *command)
 {
     CpRecorderResult result = {.status = CP_EXIT_USAGE};
     Recorder recorder = {.options = options};
+    fill_closed_streams();
     if (!cp_folder_prepare(options->folder, options->append, &result.error))
         return result;
     if (!realpath(options->folder, recorder.folder)) {
@@ -228,5 +240,7 @@ CpRecorderResult cp_recorder_run(const CpRecorderOptions *options, char *const *
     cp_counters_free(recorder.counters);
     if (!cp_log_close(recorder.log, &result.error) && result.status == CP_EXIT_OK)
         result.status = CP_EXIT_FAILURE;
+    if (!result.recorded)
+        cp_folder_withdraw(recorder.folder, result.path);
     return result;
 }
