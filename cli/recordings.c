@@ -1,8 +1,11 @@
 #include "config.h"
 #include "cli/recordings.h"
 
+#include <glib/gstdio.h>
+
 #include "analysis/trace/review.h"
 #include "cli/command.h"
+#include "parsers/unpack.h"
 #include "recording/chrome.h"
 #include "report/trace/sections.h"
 #include "results/outfile.h"
@@ -43,6 +46,66 @@ int cp_cli_take_recordings(char **operands, GPtrArray *recordings)
         status |= keep(recordings,
                        cp_recording_open_files(names[0], names, NULL, files->len, &error), &error);
     return status;
+}
+
+void cp_cli_remove_scratch(CpScratch folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_unlink(path);
+    }
+    g_rmdir(folder);
+    g_free(folder);
+}
+
+int cp_cli_take_run_recording(char **operands, const char *run, GPtrArray *recordings,
+                              CpScratch *scratch)
+{
+    if (!operands[0] || operands[1])
+        return cp_cli_fail(CP_EXIT_USAGE, "--recording needs one tarball or folder of results");
+    const char *results = g_steal_pointer(&operands[0]);
+    g_autofree char *ending = g_strconcat("/runs/", run, "/recording/", NULL);
+    g_autofree char *inside = g_build_filename(results, ending, NULL);
+    GError *error = NULL;
+    CpRecording *recording = NULL;
+    if (g_file_test(results, G_FILE_TEST_IS_DIR))
+        recording = cp_recording_open(inside, &error);
+    else if ((*scratch = g_dir_make_tmp("commsperf-report-XXXXXX", &error)) &&
+             cp_unpack_folder(results, ending, *scratch, &error))
+        recording = cp_recording_open(*scratch, &error);
+    return keep(recordings, recording, &error);
+}
+
+void cp_cli_list_run_recordings(CpDocument *document, const CpResults *results)
+{
+    g_autoptr(CpTable) table =
+        cp_table_new("Runs with a recording", "Run", "Benchmark", "Hosts", "In", NULL);
+    g_autofree char *example = NULL;
+    for (guint i = 0; i < results->runs->len; i++) {
+        const CpRun *run = results->runs->pdata[i];
+        const char *name = cp_fields_get(run->fields, "info.recording");
+        if (!name || !run->source)
+            continue;
+        cp_table_add_row(table, CP_SEVERITY_NOTE);
+        cp_table_add_text(table, name);
+        cp_table_add_text(table, run->benchmark);
+        cp_table_add_text(table, run->hosts);
+        cp_table_add_text(table, run->source);
+        if (!example) {
+            g_autofree char *quoted = g_shell_quote(run->source);
+            example =
+                g_strdup_printf("commsperf report %s --recording %s -o FILE.html", quoted, name);
+        }
+    }
+    if (!example)
+        return;
+    cp_cli_say("some runs have a recording; see one with: %s", example);
+    CpSection *section = cp_document_add_section(document, "Recordings");
+    cp_section_add_text(
+        section, "These runs were profiled, which may have slowed them. Each has a timeline: %s",
+        example);
+    cp_section_add_table(section, g_steal_pointer(&table));
 }
 
 int cp_cli_draw_recordings(CpDocument *document, const GPtrArray *recordings,

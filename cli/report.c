@@ -25,7 +25,8 @@ static const char details[] =
 
 typedef struct {
     CpWords outputs;
-    const char *type, *plot_config, *style_config, *system, *systems, *title, *chart, *csv;
+    const char *type, *plot_config, *style_config, *system, *systems, *title, *chart, *csv,
+        *recording;
     bool no_data_tables, no_commands, note_pages, all_cpus;
     CpProfileView view;
 } Options;
@@ -68,6 +69,9 @@ static char **parse(Options *options, CpInputs *inputs, int argc, char **argv, i
         {"systems", 0, "FILE", "where that system is described", .text = &options->systems},
         {"chart", 0, "TEXT", "only the charts with this text in their titles",
          .text = &options->chart},
+        {"recording", 0, "RUN",
+         "draw the profile that 'record: true' kept of this run, such as 0001",
+         .text = &options->recording},
         {"title", 0, "TEXT", "the report's title", .text = &options->title},
         {"csv", 0, "FILE", "also write the records, as convert does", .text = &options->csv},
         {"no-data-tables", .help = "leave out each chart's figures",
@@ -211,8 +215,13 @@ int cp_cli_report(int argc, char **argv)
 
     g_autoptr(CpResults) results = cp_results_new();
     CpSink sink = cp_results_sink(results);
+    g_auto(CpScratch) scratch = NULL;
     g_autoptr(GPtrArray) recordings = cp_cli_recordings_new();
-    status = cp_cli_take_recordings(operands, recordings);
+    status = options.recording
+                 ? cp_cli_take_run_recording(operands, options.recording, recordings, &scratch)
+                 : cp_cli_take_recordings(operands, recordings);
+    if (options.recording && status != CP_EXIT_OK)
+        return status;
     if (recordings->len && options.csv)
         return cp_cli_fail(CP_EXIT_USAGE, "--csv is for benchmarks; 'commsperf convert' writes a "
                                           "trace's records, and -o FILE.csv a profile's");
@@ -236,6 +245,7 @@ int cp_cli_report(int argc, char **argv)
     if (results->runs->len || !recordings->len)
         cp_report_add_results(document,
                               &(CpReportRequest){results, .hardware = hardware, .config = config});
+    cp_cli_list_run_recordings(document, results);
     if (options.csv && !write_csv(results, options.csv, &error))
         status = cp_cli_fail(MAX(status, CP_EXIT_FAILURE), "%s", error->message);
     if (choose_charts(document, options.chart) != CP_EXIT_OK)

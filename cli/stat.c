@@ -1,11 +1,10 @@
 #include "config.h"
 
-#include <glib/gstdio.h>
-
 #include "analysis/profile/summary.h"
 #include "analysis/trace/review.h"
 #include "cli/browser.h"
 #include "cli/command.h"
+#include "cli/recordings.h"
 #include "profile/recorder.h"
 #include "report/profile/profile.h"
 #include "results/outfile.h"
@@ -70,20 +69,10 @@ static gboolean summarise(const char *folder, const Options *options, CpOutfile 
     return !target || cp_outfile_commit(target, error);
 }
 
-static void remove_folder(const char *folder)
-{
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        g_unlink(path);
-    }
-    g_rmdir(folder);
-}
-
 static int run(Options *options, char *const *command, CpOutfile *target)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *scratch = NULL;
+    g_auto(CpScratch) scratch = NULL;
     if (!options->recorder.folder &&
         !(options->recorder.folder = scratch = g_dir_make_tmp("commsperf-stat-XXXXXX", &error)))
         return cp_cli_fail(CP_EXIT_FAILURE, "%s; set TMPDIR, or name a folder with -o",
@@ -97,8 +86,6 @@ static int run(Options *options, char *const *command, CpOutfile *target)
         cp_profile_keep_symbols(result.path, NULL);
     if (is_wanted && !summarise(options->recorder.folder, options, target, &error))
         result.status = cp_cli_fail(MAX(result.status, CP_EXIT_FAILURE), "%s", error->message);
-    if (scratch)
-        remove_folder(scratch);
     return result.status;
 }
 

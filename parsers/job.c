@@ -31,6 +31,9 @@ static gboolean is_node_file(const char *path)
 
 static CpRole role(const CpMembers *members, const char *path)
 {
+    /* A recorder's empty mark tells that the run has a recording. */
+    if (strstr(path, "/runs/") && strstr(path, "/recording/launch."))
+        return CP_ROLE_HOLD;
     if (is_in_recording(members, path))
         return CP_ROLE_SKIP;
     gboolean needed = g_str_has_suffix(path, "/manifest.json") ||
@@ -148,8 +151,12 @@ static void add_runs(const Job *job, const char *folder, json_t *entry)
     g_autoptr(GPtrArray) runs = cp_members_use_runs(record ? record : log);
     if (runs->len == 0)
         g_ptr_array_add(runs, run_without_output(entry));
+    g_autofree char *recording = g_strconcat(path, "/recording", NULL);
+    g_autoptr(GPtrArray) recorded = cp_members_below(job->members, recording);
     for (guint i = 0; i < runs->len; i++) {
         CpRun *run = runs->pdata[i];
+        if (recorded->len > 0)
+            cp_fields_set(run->fields, "info.recording", strrchr(path, '/') + 1);
         apply_manifest(job, run);
         apply_entry(run, entry, runs->len);
         apply_verdict(run, entry);

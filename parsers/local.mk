@@ -20,6 +20,7 @@ parsers_libparsers_a_SOURCES = \
 	parsers/recording.c \
 	parsers/roster.c parsers/roster.h \
 	parsers/text.c parsers/text.h \
+	parsers/unpack.c parsers/unpack.h \
 	parsers/walk.c parsers/walk.h \
 	parsers/logs/bandwidthtest.c \
 	parsers/logs/columns.c parsers/logs/columns.h \

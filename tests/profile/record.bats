@@ -51,6 +51,50 @@ has_samples() {
     [[ $(find run -name '*.cpu.profile' | wc -l) == 2 ]]
 }
 
+@test "secrets are masked however they are passed, and the other words stay" {
+    MY_TOKEN=hunter2xyz commsperf-record -q -o words -- true -p hunter2xyz --password 'a hunter2' \
+        'DB_PASSWORD=a hunter2' -H 'Authorization: Bearer hunter2' '{"apiKey": "hunter2"}' \
+        'https://host/x?sig=hunter2' hf_hunter2aaaaaaaaaaaaaaaaaaaaaaaaaa --max-tokens 5 --tokenizer t
+    commsperf-record -q -o line 'A_SECRET="a hunter2" true --token '"'b hunter2'"' --steps 3'
+    run ! grep -r hunter2 words line
+    commsperf stat -i words | grep -F -- '*** --max-tokens 5 --tokenizer t'
+    commsperf stat -i line | grep -F 'A_SECRET=*** true --token *** --steps 3'
+}
+
+@test "a closed stderr stays closed for the command, and does not spoil the recording" {
+    commsperf record -o run -- sh -c 'test ! -e /proc/$$/fd/2' 2>&-
+    commsperf stat -i run | grep '^Verdict: '
+}
+
+@test "a mistyped command leaves the folder free, and an earlier recording whole" {
+    run -127 commsperf record -o run -- no-such-program
+    commsperf record -q -o run -- true
+    run -127 commsperf record -o run --append -- no-such-program
+    commsperf stat -i run >summary
+    grep -q '^Command  true' summary
+    run ! grep 'status 127' summary
+}
+
+@test "a tarball's report lists its recordings, and draws one with the names of functions" {
+    need_samples
+    export TMPDIR=$PWD
+    printf 'test: [{binary: %s, args: [split, 0.2], record: true}]\n' \
+        "$BUILD/tests/profile/workload" >set.yaml
+    commsperf run --testset set.yaml --workspace out
+    run commsperf report out/*.tar.gz -o all.html
+    [[ $output == *"--recording 0001 -o FILE.html"* ]]
+    grep -q 'Runs with a recording' all.html
+    commsperf report out/*.tar.gz --recording 0001 -o one.html -o one.csv
+    grep -q 'Flame graph' one.html
+    grep -q '^sample,.*,light,' one.csv
+    tar -xzf out/*.tar.gz
+    commsperf report local-* --recording 0001 -o unpacked.csv
+    cmp one.csv unpacked.csv
+    run -2 commsperf report out/*.tar.gz --recording 0002 -o none.html
+    [[ $output == *"runs/0002/recording/: there is no such folder" ]]
+    run ! compgen -G 'commsperf-report-*'
+}
+
 @test "torchrun's ranks share a folder, and its next launch does not" {
     export TORCHELASTIC_RUN_ID=none MASTER_PORT=29500 WORLD_SIZE=2 LOCAL_WORLD_SIZE=2
     local launch='for rank in 0 1; do RANK=$rank commsperf-record -q -o run -- true || exit; done; :'
