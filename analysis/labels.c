@@ -145,7 +145,7 @@ CpLabels *cp_labels_of_run(const CpRun *run)
     for (const CpColumn *column = cp_run_columns; column->name; column++) {
         if (!find_known(column->name) || cp_column_is_empty(column, run))
             continue;
-        char number[24];
+        char number[24] = "";
         if (column->type == CP_COLUMN_INTEGER)
             g_snprintf(number, sizeof number, "%" G_GINT64_FORMAT, CP_CELL_INTEGER(run, column));
         cp_labels_add(labels, column->name,

@@ -24,8 +24,10 @@ static void report_unmatched(const CpPair *pair, CpSide side, CpSeverity severit
 {
     const CpSeries *series = side == CP_BASE ? pair->base : pair->new;
     const CpSeries *other = side == CP_BASE ? pair->new : pair->base;
+    if (!series)
+        return;
     g_auto(CpSizeList) list = {0};
-    for (guint i = 0; series && i < series->points->len; i++) {
+    for (guint i = 0; i < series->points->len; i++) {
         const CpSeriesPoint *point = cp_series_point(series, i);
         cp_size_list_offer(&list, point->size_bytes,
                            has_figure(point) &&

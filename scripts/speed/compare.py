@@ -16,6 +16,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,7 @@ def over_threshold(sizes: list[dict[str, Any]]) -> bool:
 def judge(pool: Path, launches: int, in_turns: bool) -> None:
     rounds = rounds_in(pool)
     groups = [rounds[i : i + launches] for i in range(0, len(rounds) - launches + 1, launches)]
-    pairs = list(zip(groups, groups) if in_turns else zip(groups, groups[1:]))
+    pairs = list(zip(groups, groups) if in_turns else pairwise(groups))
     if not pairs:
         return
     alarms = found = plain_alarms = plain_found = 0

@@ -87,7 +87,7 @@ START_TEST(each_scale_has_its_block_in_order)
            .factor = 0.5));
     add(OF("benchmark=broadcast ranks=3 " FORCE("bcast", "6"), .factor = 0.5));
     add(OF("benchmark=broadcast ranks=4 " FORCE("bcast", "7"), .factor = 0.5));
-    g_autoptr(CpOutcome) outcome = tune();
+    cp_outcome_free(tune());
     ck_assert_str_eq(rules, "1|7|6|1 1|0 0 0 0|3 3|0 0 0 0|8 6 0 0|1048577 0 0 0|"
                             "4 3|0 0 0 0|8 7 0 0|1048577 0 0 0|5 1|0 0 0 0|"
                             "16 3|0 0 0 0|8 2 4 65536|1048577 0 0 0|17 1|0 0 0 0|");
@@ -98,7 +98,7 @@ START_TEST(osus_sizes_are_for_one_rank)
 {
     add(OF("benchmark=allgather tool=osu ranks=4"));
     add(OF("benchmark=allgather tool=osu ranks=4 " FORCE("allgather", "ring"), .factor = 0.5));
-    g_autoptr(CpOutcome) outcome = tune();
+    cp_outcome_free(tune());
     ck_assert_ptr_nonnull(strstr(rules, "|32 4 0 0|4194305 0 0 0|"));
 }
 END_TEST
@@ -110,14 +110,14 @@ START_TEST(noise_seldom_wins)
         add(OF("", .noise = 0.1));
         add(OF(FORCE("allreduce", "1"), .noise = 0.1));
         add(OF(FORCE("allreduce", "2"), .noise = 0.1));
-        g_autoptr(CpOutcome) outcome = tune();
+        cp_outcome_free(tune());
         winners += !g_str_equal(rules, "0|") || *variables;
     }
     ck_assert_int_le(winners, 3);
 
     add(OF("", 1, .largest = 8));
     add(OF(FORCE("allreduce", "1"), 1, .largest = 8, .factor = 0.1));
-    g_autoptr(CpOutcome) lone = tune();
+    cp_outcome_free(tune());
     ck_assert_str_eq(rules, "0|");
 }
 END_TEST
@@ -156,7 +156,7 @@ START_TEST(a_rule_must_suit_every_layout_of_its_ranks)
     add(OF("nodes=2"));
     add(OF(FORCE("allreduce", "ring"), .factor = 0.5));
     add(OF(FORCE("allreduce", "ring") "nodes=2", .to = 256 * KIB, .factor = 1.2));
-    g_autoptr(CpOutcome) outcome = tune();
+    cp_outcome_free(tune());
     ck_assert_ptr_nonnull(strstr(rules, "|2 3|0 0 0 0|370728 4 0 0|"));
 }
 END_TEST
@@ -177,7 +177,7 @@ START_TEST(a_size_that_lost_in_a_trial_goes_back_to_the_default)
     add(OF(FORCE("allreduce", "ring"), .from = 64 * KIB, .factor = 0.5));
     add(OF("param.trial=default"));
     add(OF("param.trial=tuned " DYNAMIC, .from = 512 * KIB, .factor = 1.2));
-    g_autoptr(CpOutcome) outcome = tune();
+    cp_outcome_free(tune());
     ck_assert_ptr_nonnull(strstr(rules, "|2 3|0 0 0 0|46341 4 0 0|370728 0 0 0|"));
 }
 END_TEST
@@ -186,7 +186,7 @@ START_TEST(gather_gets_one_rule_for_all_sizes_or_none)
 {
     add(OF("benchmark=gather"));
     add(OF("benchmark=gather " FORCE("gather", "binomial"), .from = KIB, .factor = 0.8));
-    g_autoptr(CpOutcome) outcome = tune();
+    cp_outcome_free(tune());
     ck_assert_str_eq(rules, "1|9|3|1 1|0 0 0 0|2 1|0 2 0 0|3 1|0 0 0 0|");
 }
 END_TEST
@@ -216,8 +216,7 @@ static void add_nccl_sweep(void)
 START_TEST(nccl_rows_use_the_plugins_words_and_only_valid_pairs)
 {
     add_nccl_sweep();
-    g_autoptr(CpOutcome) outcome =
-        tune_with((CpTuneOptions){.patched_tuner = TRUE, .tuner_plugin = "/t.so"});
+    cp_outcome_free(tune_with((CpTuneOptions){.patched_tuner = TRUE, .tuner_plugin = "/t.so"}));
     ck_assert_str_eq(rules, "reducescatter,46341,370727,ring,ll128,8,4,32|");
     ck_assert(
         g_str_has_prefix(variables, "unset NCCL_ALGO|unset NCCL_PROTO|export NCCL_TUNER_CONFIG"));
@@ -228,7 +227,7 @@ END_TEST
 START_TEST(for_the_stock_plugin_no_call_is_left_on_one_channel)
 {
     add_nccl_sweep();
-    g_autoptr(CpOutcome) outcome = tune_with((CpTuneOptions){0});
+    cp_outcome_free(tune_with((CpTuneOptions){0}));
     ck_assert_ptr_nonnull(strstr(rules, "|reducescatter,0,46340,ring,simple,0,4,32|"));
     const char *const words[] = {"allreduce", "allgather", "reducescatter", "broadcast", "reduce"};
     for (gsize i = 0; i < G_N_ELEMENTS(words); i++) {
@@ -243,7 +242,7 @@ START_TEST(an_exported_algorithm_is_kept_from_other_collectives)
 {
     add(OF(NCCL));
     add(OF(NCCL "env.NCCL_ALGO=Tree", .to = KIB, .factor = 0.7));
-    g_autoptr(CpOutcome) outcome = tune();
+    cp_outcome_free(tune());
     ck_assert_str_eq(variables, "export NCCL_ALGO='Ring,Tree,CollNetDirect,CollNetChain,NVLS,"
                                 "NVLSTree,PAT;allreduce:Tree'|");
 }
@@ -257,7 +256,7 @@ START_TEST(a_variable_is_exported_only_if_it_harms_no_collective)
     add(OF(NCCL "env.NCCL_MIN_CTAS=32 benchmark=alltoall", .to = 8, .factor = 1.2));
     add(OF(NCCL "env.NCCL_IB_QPS_PER_CONNECTION=4", .factor = 0.9));
     add(OF(NCCL "env.NCCL_IB_QPS_PER_CONNECTION=4 benchmark=alltoall"));
-    g_autoptr(CpOutcome) outcome = tune();
+    cp_outcome_free(tune());
     ck_assert_str_eq(variables, "export NCCL_IB_QPS_PER_CONNECTION='4'|");
     ck_assert_str_eq(rules, "");
 }
