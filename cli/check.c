@@ -66,13 +66,13 @@ int cp_cli_check(int argc, char **argv)
         .tables = {flags, cp_outcome_output_flags(&output, TRUE), cp_inputs_flags(inputs)},
     };
     int status;
-    char **operands = cp_cli_parse(&usage, argc, argv, &status);
+    char **operands = cp_outcome_output_parse(&output, &usage, argc, argv, &status);
     g_autofree const char **required = parts.items;
     if (!operands)
         return status;
     if (!system)
         return cp_cli_fail(CP_EXIT_USAGE, "check needs --system NAME; 'commsperf list' shows them");
-    if (read_options(required, &options) != CP_EXIT_OK || !cp_outcome_output_check(&output))
+    if (read_options(required, &options) != CP_EXIT_OK)
         return CP_EXIT_USAGE;
 
     g_autoptr(GError) error = NULL;

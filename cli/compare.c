@@ -88,11 +88,9 @@ int cp_cli_compare(int argc, char **argv)
         .tables = {flags, cp_outcome_output_flags(&output, TRUE), cp_inputs_flags(inputs)},
     };
     int status;
-    char **operands = cp_cli_parse(&usage, argc, argv, &status);
+    char **operands = cp_outcome_output_parse(&output, &usage, argc, argv, &status);
     if (!operands)
         return status;
-    if (!cp_outcome_output_check(&output))
-        return CP_EXIT_USAGE;
 
     g_autoptr(CpResults) base = cp_results_new(), new = cp_results_new();
     status = condition ? read_together(inputs, operands, condition, base, new)

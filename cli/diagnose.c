@@ -37,11 +37,9 @@ int cp_cli_diagnose(int argc, char **argv)
         .tables = {flags, cp_outcome_output_flags(&output, TRUE), cp_inputs_flags(inputs)},
     };
     int status;
-    char **operands = cp_cli_parse(&usage, argc, argv, &status);
+    char **operands = cp_outcome_output_parse(&output, &usage, argc, argv, &status);
     if (!operands)
         return status;
-    if (!cp_outcome_output_check(&output))
-        return CP_EXIT_USAGE;
 
     g_autoptr(GPtrArray) recordings = cp_cli_recordings_new();
     g_autoptr(CpResults) results = cp_results_new();

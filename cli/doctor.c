@@ -134,10 +134,8 @@ int cp_cli_doctor(int argc, char **argv)
         .tables = {cp_outcome_output_flags(&output, TRUE)},
     };
     int status;
-    if (!cp_cli_parse(&usage, argc, argv, &status))
+    if (!cp_outcome_output_parse(&output, &usage, argc, argv, &status))
         return status;
-    if (!cp_outcome_output_check(&output))
-        return CP_EXIT_USAGE;
 
     g_autoptr(CpOutcome) outcome = cp_outcome_new("What works here");
     try_job(outcome);

@@ -51,17 +51,21 @@ static Printer printer_for(const char *path)
     return NULL;
 }
 
-gboolean cp_outcome_output_check(const CpOutcomeOutput *output)
+char **cp_outcome_output_parse(const CpOutcomeOutput *output, const CpUsage *usage, int argc,
+                               char **argv, int *status)
 {
-    for (int i = 0; i < output->files.count; i++) {
+    char **operands = cp_cli_parse(usage, argc, argv, status);
+    for (int i = 0; operands && i < output->files.count; i++) {
         g_autoptr(GError) error = NULL;
         const char *target = output->files.items[i], *path;
         if (!printer_for(target) && !cp_output_find(target, &path, &error)) {
-            cp_cli_say("%s; for text, end the name with .txt, .md, .xml or .json", error->message);
-            return FALSE;
+            *status = cp_cli_fail(CP_EXIT_USAGE,
+                                  "%s; for text, end the name with .txt, .md, .xml or .json",
+                                  error->message);
+            return NULL;
         }
     }
-    return TRUE;
+    return operands;
 }
 
 static Printer printer_for_stdout(const CpOutcomeOutput *output)

@@ -17,8 +17,9 @@ const CpFlag *cp_outcome_output_flags(CpOutcomeOutput *output, gboolean takes_le
 void cp_outcome_output_clear(CpOutcomeOutput *output);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CpOutcomeOutput, cp_outcome_output_clear)
 
-/* FALSE, with the cause printed, if a file's name gives no format. Call it before the work. */
-gboolean cp_outcome_output_check(const CpOutcomeOutput *output);
+/* As cp_cli_parse, but a file whose name gives no format is bad usage too. */
+char **cp_outcome_output_parse(const CpOutcomeOutput *output, const CpUsage *usage, int argc,
+                               char **argv, int *status);
 
 gboolean cp_outcome_output_has_json(const CpOutcomeOutput *output);
 

@@ -182,11 +182,9 @@ int cp_cli_tune(int argc, char **argv)
         .tables = {flags, cp_outcome_output_flags(&output, FALSE), cp_inputs_flags(inputs)},
     };
     int status;
-    char **operands = cp_cli_parse(&usage, argc, argv, &status);
+    char **operands = cp_outcome_output_parse(&output, &usage, argc, argv, &status);
     if (!operands)
         return status;
-    if (!cp_outcome_output_check(&output))
-        return CP_EXIT_USAGE;
     request.options.library = library < 0 ? NULL : libraries[library];
     request.options.patched_tuner = patched;
     return request.to_verify ? verify(&request, operands) : tune(&request, operands);
