@@ -178,6 +178,14 @@ static void absent(void)
     sum_ranks(WORLD, 2);
 }
 
+static void absent_from_split(void)
+{
+    MPI_Comm made;
+    if (rank == number)
+        pause();
+    MPI_Comm_split(WORLD, 0, 0, &made);
+}
+
 static void frozen(void)
 {
     sum_ranks(WORLD, 1);
@@ -242,6 +250,7 @@ int main(int argc, char **argv)
                   SCENE(threads),
                   SCENE(late),
                   SCENE(absent),
+                  SCENE(absent_from_split),
                   SCENE(frozen),
                   SCENE(differs),
                   SCENE(timed),

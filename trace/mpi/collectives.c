@@ -25,6 +25,7 @@ typedef enum {
     NEIGHBOR_ALLTOALL,
     NEIGHBOR_ALLTOALLV,
     NEIGHBOR_ALLTOALLW,
+    COMM_CREATE,
     KINDS,
 } Kind;
 _Static_assert((int)KINDS == CP_MPI_COLLECTIVE_KINDS, "a communicator counts every kind");
@@ -53,6 +54,7 @@ static const char *const names[KINDS] = {
     NAMED(NEIGHBOR_ALLTOALL),
     NAMED(NEIGHBOR_ALLTOALLV),
     NAMED(NEIGHBOR_ALLTOALLW),
+    NAMED(COMM_CREATE),
 };
 
 static inline CpTracedEvent *enter(CpMpiComm *comm, Kind kind, CpMpiData data, CpMpiHandle op,
@@ -68,6 +70,11 @@ static inline CpTracedEvent *enter(CpMpiComm *comm, Kind kind, CpMpiData data, C
     }
     CP_PUBLISH(comm->traced->entered, position + 1);
     return event;
+}
+
+CpTracedEvent *cp_mpi_event_enter_creation(CpMpiComm *parent)
+{
+    return parent ? enter(parent, COMM_CREATE, CP_MPI_NO_DATA, 0, -1) : NULL;
 }
 
 static int64_t sum(const int *counts, const CpTracedComm *comm)

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "core/random.h"
-#include "trace/mpi/wrap.h"
+#include "trace/mpi/events.h"
 #include "trace/settings.h"
 
 CpMpiComm cp_mpi_comms[(1 << CP_MPI_COMM_BITS) + CP_MPI_COMM_PROBES];
@@ -134,7 +134,10 @@ static int adopt(int result, CpMpiComm *parent, const void *made)
     CP_MPI_WRAP(name, (CpMpiHandle parent, CP_MPI_LIST parameters),                                \
                 (parent, CP_MPI_LIST arguments))                                                   \
     {                                                                                              \
-        return adopt(next(parent, CP_MPI_LIST arguments), cp_mpi_comm_find(from), made);           \
+        CpMpiComm *traced = cp_mpi_comm_find(from);                                                \
+        CpTracedEvent *event = cp_mpi_event_enter_creation(traced);                                \
+        return adopt(cp_mpi_event_finish(event, next(parent, CP_MPI_LIST arguments)), traced,      \
+                     made);                                                                        \
     }
 
 /* clang-format off */

@@ -4,7 +4,7 @@
 #include "trace/mpi/library.h"
 #include "trace/pool.h"
 
-enum { CP_MPI_COMM_BITS = 14, CP_MPI_COMM_PROBES = 16, CP_MPI_COLLECTIVE_KINDS = 21 };
+enum { CP_MPI_COMM_BITS = 14, CP_MPI_COMM_PROBES = 16, CP_MPI_COLLECTIVE_KINDS = 22 };
 
 typedef struct {
     _Atomic CpMpiHandle handle; /* 0 for a free slot */

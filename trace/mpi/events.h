@@ -52,6 +52,10 @@ static inline void cp_mpi_event_start(CpTracedEvent *event, CpEventState state)
     CP_PUBLISH(event->state, state);
 }
 
+/* Making a communicator is a collective of its parent, in which a job can hang like in any other.
+ */
+CpTracedEvent *cp_mpi_event_enter_creation(CpMpiComm *parent);
+
 /* Notes what a receive got, which may be less than it had room for. `status` may be NULL. */
 void cp_mpi_event_read_status(CpTracedEvent *event, const void *status);
 
