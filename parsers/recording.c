@@ -12,7 +12,7 @@
 typedef struct {
     const CpTraceProcess *first;
     char *hosts, *started, *launch;
-    gint64 cut_short, dropped, skipped;
+    gint64 cut_short, dropped, skipped, rotated;
 } Job;
 
 static Job describe_job(const CpRecording *recording)
@@ -26,6 +26,7 @@ static Job describe_job(const CpRecording *recording)
         if (host && g_hash_table_add(listed, (gpointer)host))
             g_ptr_array_add(hosts, (gpointer)host);
         job.cut_short += !process->ended;
+        job.rotated += process->rotated_away;
         job.dropped = MIN(job.dropped + process->dropped, G_MAXINT64 / 2);
         job.skipped = MIN(job.skipped + process->skipped, G_MAXINT64 / 2);
     }
@@ -71,6 +72,8 @@ static CpRun *new_run(const Job *job, const CpTally *tally)
         warn(run, "%" G_GINT64_FORMAT " records were dropped", job->dropped);
     if (job->skipped)
         warn(run, "sampling left out %" G_GINT64_FORMAT " operations", job->skipped);
+    if (job->rotated)
+        warn(run, "the start of the trace was rotated away");
     if (tally->counted)
         warn(run, CP_TALLY_COUNTED_NOTE);
     return run;

@@ -147,6 +147,7 @@ teardown() {
     need_tools
     commsperf convert out -o out.jsonl
     jq .samples out.jsonl | gives "$(lines_of collective .seq out/* | wc -l)"
+    grep -q 'the start of the trace was rotated away' out.jsonl
 }
 
 @test "a full disk drops records and counts them" {
