@@ -71,7 +71,14 @@ static void release_folder(const char *folder)
     }
 }
 
-static int summarise(const char *folder, int status, gboolean quiet, gboolean owns_folder)
+static guint count_traces(const char *folder)
+{
+    g_autoptr(CpRecording) recording = cp_recording_open(folder, NULL);
+    return recording ? recording->processes->len : 0;
+}
+
+static int summarise(const char *folder, int status, gboolean quiet, gboolean owns_folder,
+                     guint earlier_traces)
 {
     g_autoptr(GError) error = NULL;
     gboolean among_ranks = cp_place_rank() == 0;
@@ -85,6 +92,8 @@ static int summarise(const char *folder, int status, gboolean quiet, gboolean ow
         release_folder(folder);
     if (emptiness)
         return cp_cli_fail(failure, "the trace is empty: %s", emptiness);
+    if (recording->processes->len <= earlier_traces)
+        return cp_cli_fail(failure, "nothing was added to %s: %s", folder, CP_TRACE_NO_PROCESS);
     if (!quiet) {
         g_autoptr(CpTraceReview) review = cp_trace_review(recording);
         cp_trace_review_print(review, stdout);
@@ -138,10 +147,13 @@ int cp_cli_trace(int argc, char **argv)
     char **adapted = cp_trace_adapt_command(cp_child_needs_shell(command) ? shell : command);
     if (!adapted)
         return cp_cli_fail(CP_EXIT_FAILURE, "out of memory");
+    guint earlier_traces = append && cp_place_rank() <= 0 ? count_traces(folder) : 0;
     gboolean started;
     status = run_command(adapted, &started);
     cp_trace_free_command(adapted);
     if (!started && !append && cp_place_rank() < 0)
         release_folder(folder);
-    return started && cp_place_rank() <= 0 ? summarise(folder, status, quiet, !append) : status;
+    return started && cp_place_rank() <= 0
+               ? summarise(folder, status, quiet, !append, earlier_traces)
+               : status;
 }

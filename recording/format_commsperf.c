@@ -192,6 +192,7 @@ static gboolean read_unfinished(CpReading *reading, const json_t *line, GArray *
     event.position = position;
     event.waited_ns = MAX(cp_line_integer(line, "waited_ns", CP_TRACE_MAX_AMOUNT), 0);
     event.running = g_strcmp0(cp_line_text(line, "state"), "running") == 0;
+    event.aborted = list != reading->listed;
     g_array_append_val(list, event);
     return TRUE;
 }
@@ -203,7 +204,7 @@ static gboolean read_heartbeat(CpReading *reading, const json_t *line, gboolean 
     GArray *unfinished = process->unfinished;
     guint kept = 0;
     for (guint i = 0; i < unfinished->len; i++)
-        if (g_array_index(unfinished, CpTraceEvent, i).member->closed)
+        if (g_array_index(unfinished, CpTraceEvent, i).aborted)
             g_array_index(unfinished, CpTraceEvent, kept++) =
                 g_array_index(unfinished, CpTraceEvent, i);
     g_array_set_size(unfinished, kept);

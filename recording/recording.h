@@ -79,6 +79,7 @@ typedef struct {
     /* Only for unfinished ones. */
     gint64 position, waited_ns;
     gboolean running;
+    gboolean aborted; /* its communicator was destroyed under it */
 } CpTraceEvent;
 
 typedef struct {

@@ -29,7 +29,7 @@ typedef struct {
     CpFindings *findings;
     CpClocks *clocks;
     GHashTable *stuck;     /* a collective, by communicator */
-    GHashTable *waiting;   /* a collective, by process */
+    GHashTable *waiting;   /* an operation, by process */
     GHashTable *witnesses; /* by member */
     GHashTable *named;     /* the subjects of the findings of kind "rank" */
     guint described;
@@ -155,7 +155,7 @@ static char *describe_part(const Inquiry *inquiry, const CpTraceMember *member, 
         return g_strdup_printf("called %s", call);
     }
     if (cause == HELD_UP)
-        return g_strdup("never entered it, and is stuck in another collective");
+        return g_strdup("never entered it, and is stuck in another operation");
     if (own)
         return g_strdup("never entered it: it was launched, but has not started on the GPU");
     return g_strdup(member->process->ended || member->closed ? "never entered it, and has left"
@@ -195,14 +195,23 @@ static CpFinding *add_stuck(Inquiry *inquiry, const CpTraceEvent *stuck, const c
     return finding;
 }
 
+static gint64 first_untraced_rank(const CpTraceCommunicator *communicator)
+{
+    gint64 rank = 0;
+    while (cp_trace_communicator_member(communicator, rank))
+        rank++;
+    return rank;
+}
+
 static char *explain(const Inquiry *inquiry, const CpTraceEvent *stuck, Cause cause,
                      const GPtrArray *culprits)
 {
     const CpTraceCommunicator *communicator = stuck->member->communicator;
     if (cause == UNTRACED)
-        return g_strdup_printf("only %u of its %" G_GINT64_FORMAT " ranks have a trace here, and "
-                               "those all entered it",
-                               communicator->members->len, communicator->ranks);
+        return g_strdup_printf(
+            "only %u of its %" G_GINT64_FORMAT " ranks have a trace here, and "
+            "those all entered it; the first without one is its rank %" G_GINT64_FORMAT,
+            communicator->members->len, communicator->ranks, first_untraced_rank(communicator));
     if (cause == PRESENT)
         return g_strdup("all ranks entered it, but it never finished; look at the network");
     GString *text = g_string_new(cause == DIFFERS ? "the ranks disagree: " : "");
@@ -217,7 +226,7 @@ static char *explain(const Inquiry *inquiry, const CpTraceEvent *stuck, Cause ca
     return g_string_free(text, FALSE);
 }
 
-/* With `held_up`, only for one whose missing ranks all wait in other collectives. */
+/* With `held_up`, only for one whose missing ranks all wait in other operations. */
 static void judge_collective(Inquiry *inquiry, const CpTraceEvent *stuck, gboolean held_up,
                              gboolean blames)
 {
@@ -254,24 +263,18 @@ static void judge_collective(Inquiry *inquiry, const CpTraceEvent *stuck, gboole
     }
 }
 
-static gboolean is_waiting(const CpTraceProcess *process)
-{
-    for (guint i = 0; i < process->unfinished->len; i++)
-        if (is_stuck(&g_array_index(process->unfinished, CpTraceEvent, i)))
-            return TRUE;
-    return FALSE;
-}
-
-static void judge_message(Inquiry *inquiry, const CpTraceEvent *stuck)
+/* With `held_up`, only for one whose peer waits too, or is unknown. */
+static void judge_message(Inquiry *inquiry, const CpTraceEvent *stuck, gboolean held_up)
 {
     const CpTraceMember *peer =
         cp_trace_communicator_member(stuck->member->communicator, stuck->peer);
     Cause cause = PRESENT;
     if (peer && silence_s(inquiry, peer->process, stuck) > 0)
         cause = SILENT;
-    else if (peer && !is_waiting(peer->process))
+    else if (peer && !g_hash_table_contains(inquiry->waiting, peer->process))
         cause = ABSENT;
-    if (inquiry->described >= (cause == PRESENT ? MAX_LISTED : 2 * MAX_LISTED))
+    if ((cause == PRESENT) != held_up ||
+        inquiry->described >= (cause == PRESENT ? MAX_LISTED : 2 * MAX_LISTED))
         return;
     g_autofree char *operation =
         g_strdup_printf("%s of rank %" G_GINT64_FORMAT, stuck->name, stuck->member->job_rank);
@@ -291,6 +294,7 @@ static void note_stuck(Inquiry *inquiry, const CpTraceProcess *process, GPtrArra
         CpTraceEvent *open = &g_array_index(process->unfinished, CpTraceEvent, i);
         if (!is_stuck(open))
             continue;
+        g_hash_table_insert(inquiry->waiting, (gpointer)process, open);
         if (open->kind == CP_TRACE_P2P) {
             if (!has_message)
                 g_ptr_array_add(messages, open);
@@ -301,7 +305,6 @@ static void note_stuck(Inquiry *inquiry, const CpTraceProcess *process, GPtrArra
         if (!known || open->position < known->position ||
             (open->position == known->position && open->waited_ns > known->waited_ns))
             g_hash_table_insert(inquiry->stuck, open->member->communicator, open);
-        g_hash_table_insert(inquiry->waiting, (gpointer)process, open);
     }
 }
 
@@ -331,7 +334,7 @@ void cp_hangs_add_findings(CpRecording *recording, CpFindings *findings)
             if (event)
                 judge_collective(&inquiry, event, held_up, blames);
         }
+        for (guint i = 0; i < messages->len; i++)
+            judge_message(&inquiry, messages->pdata[i], held_up);
     }
-    for (guint i = 0; i < messages->len; i++)
-        judge_message(&inquiry, messages->pdata[i]);
 }

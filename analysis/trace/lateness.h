@@ -6,12 +6,13 @@
 
 typedef struct {
     gint64 rank;
-    const char *host;  /* NULL if the files do not say */
-    gint64 calls;      /* the collectives in which it could be compared with others */
-    gint64 last_calls; /* those in which it arrived last */
-    double late_s;     /* how long the other ranks waited for it, on average over them */
-    double waited_s;   /* how long it waited for others */
-    double span_s;     /* from its first operation to its last */
+    const char *host;   /* NULL if the files do not say */
+    gint64 calls;       /* the collectives in which it could be compared with others */
+    gint64 last_calls;  /* those in which it arrived last, or with the last */
+    double late_s;      /* how long the other ranks waited for it, on average over them */
+    double waited_s;    /* how long it waited for others */
+    double elsewhere_s; /* in operations whose durations do not tell who was late */
+    double span_s;      /* from its first operation to its last */
     gboolean suspect;
 } CpLateness;
 
@@ -23,5 +24,8 @@ static inline double cp_lateness_cost_s(const CpLateness *lateness)
 {
     return MAX(lateness->late_s - lateness->waited_s, 0);
 }
+
+/* Whether the ranks waited so unevenly outside those collectives that one may be late unseen. */
+gboolean cp_lateness_may_hide(const GArray *latenesses);
 
 void cp_lateness_add_findings(const GArray *latenesses, CpFindings *findings);

@@ -43,9 +43,7 @@ const char *cp_trace_explain_emptiness(const CpRecording *recording)
     if (census.events || census.unfinished)
         return NULL;
     if (recording->processes->len == 0)
-        return "no process started MPI or NCCL with the tracer loaded. It needs a dynamically "
-               "linked MPI or NCCL 2.23 or later, a launcher that passes the environment on, and a "
-               "folder that the ranks can write in";
+        return CP_TRACE_NO_PROCESS;
     if (census.dropped)
         return "every record was dropped; is the disk full?";
     if (census.skipped)
@@ -96,7 +94,8 @@ static void add_findings(CpRecording *recording, const GArray *latenesses, CpFin
     if (latenesses->len == 0 && take_census(recording).events)
         cp_findings_add(findings, CP_SEVERITY_WARNING, "inconclusive", "ranks",
                         "a late rank could not show: no allreduce, allgather, reduce-scatter, "
-                        "alltoall or barrier was timed on two ranks");
+                        "alltoall or barrier was timed on two ranks (one that is polled with "
+                        "MPI_Test does not count)");
     add_gaps(recording, findings);
 }
 
@@ -123,7 +122,7 @@ CpTraceReview *cp_trace_review(CpRecording *recording)
         const CpTally *tally = &g_array_index(review->tallies, CpTally, i);
         calls[tally->kind == CP_TRACE_P2P] += tally->calls;
     }
-    gboolean on_time = review->latenesses->len > 0;
+    gboolean on_time = review->latenesses->len > 0 && !cp_lateness_may_hide(review->latenesses);
     for (guint i = 0; i < review->latenesses->len; i++)
         on_time &= !g_array_index(review->latenesses, CpLateness, i).suspect;
     gint64 ranks = take_census(recording).widest;

@@ -4,6 +4,11 @@
 #include "analysis/trace/lateness.h"
 #include "recording/tally.h"
 
+#define CP_TRACE_NO_PROCESS                                                                        \
+    "no process started MPI or NCCL with the tracer loaded. It needs a dynamically linked MPI or " \
+    "NCCL 2.23 or later, a launcher that passes the environment on, and a folder that the ranks "  \
+    "can write in"
+
 typedef struct {
     GArray *tallies;      /* of CpTally */
     GArray *latenesses;   /* of CpLateness */

@@ -45,7 +45,7 @@ traced() {
 
 @test "ranks agree on each communicator's id, and no two share one" {
     traced 4 mpi_program communicators
-    lines_of collective '"\(.size_bytes) \(.comm)"' out/rank* | sort -n | uniq -c >counts
+    lines_of collective 'select(.size_bytes) | "\(.size_bytes) \(.comm)"' out/rank* | sort -n | uniq -c >counts
     awk '{ print $2, $1 }' counts | gives '4 4' '8 2' '8 2' '12 3' '16 4' '20 2' '20 2' '24 4'
     [ "$(awk '{ print $3 }' counts | sort -u | wc -l)" = 8 ]
 }
@@ -68,6 +68,19 @@ traced() {
     kill "$tracer"
     wait "$tracer" || true
     grep 'allreduce of 8 bytes (number 1) .* the ranks disagree: rank 1 called barrier' summary
+}
+
+@test "a hang in making a communicator names the rank that stays away" {
+    commsperf trace -o out -- mpirun -np 2 mpi_program absent_from_split 1 >summary 3>&- &
+    tracer=$!
+    eventually eval 'findings_of out | gives "stuck never-entered" "rank 1 never-entered"'
+}
+
+@test "--append fails if it adds nothing" {
+    traced 1 mpi_program late 9
+    run -1 commsperf trace --append -o out -- true
+    [[ $output == "commsperf: nothing was added to out: no process started MPI"* ]]
+    commsperf trace --append -o out -- mpirun -np 1 mpi_program late 9 | grep 'Traced 20 collectives'
 }
 
 @test "hpcc gives its results, and its ranks' records agree" {

@@ -169,6 +169,45 @@ START_TEST(the_cost_is_the_time_that_the_others_waited)
 }
 END_TEST
 
+START_TEST(a_delay_that_shows_in_two_communicators_counts_once)
+{
+    Job job = start_job(MAX_RANKS, 0);
+    for (int step = 0; step < 10; step++) {
+        job.now_ns[6] += 30 * MS;
+        for (int group = 0; group < 4; group++)
+            allreduce(&job, 4 * group, 1, 4);
+        for (int group = 0; group < 4; group++)
+            allreduce(&job, group, 4, 4);
+    }
+    g_autoptr(CpRecording) recording = finish_job(&job);
+    g_autoptr(CpTraceReview) review = cp_trace_review(recording);
+    const CpLateness *latest = &g_array_index(review->latenesses, CpLateness, 0);
+    ck_assert_int_eq(latest->rank, 6);
+    ck_assert_double_eq_tol(cp_lateness_cost_s(latest), 0.3, 1e-9);
+    ck_assert_double_eq_tol(latest->span_s, 0.302, 1e-9);
+    for (guint i = 1; i < MAX_RANKS; i++)
+        ck_assert_double_eq_tol(cp_lateness_cost_s(latest + i), 0, 1e-9);
+}
+END_TEST
+
+START_TEST(a_late_root_of_broadcasts_is_no_all_clear)
+{
+    Job job = start_job(3, 0);
+    for (int rank = 0; rank < 3; rank++)
+        say(&job, rank,
+            "'type':'collective','comm':'0/"
+            "1','rank':%d,'name':'broadcast','seq':0,'duration_ns':%lld",
+            rank, rank == 1 ? MS : 900 * MS);
+    allreduce(&job, 0, 1, 3);
+    g_autoptr(CpRecording) recording = finish_job(&job);
+    g_autoptr(CpTraceReview) review = cp_trace_review(recording);
+    ck_assert_ptr_null(strstr(review->summary, "No rank holds"));
+    const CpFinding *finding = review->findings->pdata[0];
+    ck_assert_str_eq(finding->kind, "inconclusive");
+    ck_assert(g_str_has_prefix(finding->message, "rank 1 may be late: it spent 0.001 s"));
+}
+END_TEST
+
 START_TEST(two_ranks_that_are_late_together_are_both_named)
 {
     Job job = start_job(8, 0);
@@ -236,6 +275,20 @@ START_TEST(an_operation_that_finished_after_the_last_heartbeat_is_no_hang)
 }
 END_TEST
 
+START_TEST(an_unrecorded_operation_that_finished_before_its_communicator_closed_is_no_hang)
+{
+    Job job = start_job(2, 0);
+    allreduce(&job, 0, 1, 2);
+    for (int rank = 0; rank < 2; rank++) {
+        wait_in(&job, rank, "a", "running", 50000 * MS);
+        beat(&job, rank, 50000 * MS);
+        say(&job, rank,
+            "'type':'communicator','comm':'a','rank':%d,'ranks':2,'entered':1,'closed':true", rank);
+    }
+    assert_hang(&job, "");
+}
+END_TEST
+
 START_TEST(a_kernel_that_never_started_has_not_entered)
 {
     Job job = start_job(2, 0);
@@ -289,12 +342,28 @@ START_TEST(a_receive_that_hangs_names_its_sender)
 }
 END_TEST
 
+START_TEST(a_rank_that_waits_for_a_message_is_not_blamed)
+{
+    Job job = start_job(3, 0);
+    wait_in(&job, 0, "a", "running", 50000 * MS);
+    join(&job, 1, "a", 0);
+    join(&job, 2, "a", 0);
+    say(&job, 2,
+        "'type':'open','comm':'a','rank':2,'name':'recv','peer':1,'state':'running',"
+        "'waited_ns':50000000000");
+    assert_hang(&job, "stuck never-entered;1 never-entered;stuck never-entered;");
+}
+END_TEST
+
 CP_TEST_SUITE(
     "trace", jitter_names_no_rank, the_slow_rank_is_named_and_not_those_that_pass_its_delay_on,
     the_cost_is_the_time_that_the_others_waited, two_ranks_that_are_late_together_are_both_named,
     collectives_join_clocks_that_are_seconds_apart,
     without_collectives_the_wall_clocks_count_and_the_error_is_unknown, a_short_wait_is_no_hang,
     an_operation_that_finished_after_the_last_heartbeat_is_no_hang,
+    an_unrecorded_operation_that_finished_before_its_communicator_closed_is_no_hang,
     a_kernel_that_never_started_has_not_entered, a_rank_that_is_held_up_elsewhere_is_not_blamed,
     ranks_that_wait_for_each_other_are_both_named,
-    a_rank_that_left_another_collective_early_disagrees, a_receive_that_hangs_names_its_sender)
+    a_rank_that_left_another_collective_early_disagrees, a_receive_that_hangs_names_its_sender,
+    a_rank_that_waits_for_a_message_is_not_blamed,
+    a_delay_that_shows_in_two_communicators_counts_once, a_late_root_of_broadcasts_is_no_all_clear)
