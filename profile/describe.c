@@ -64,9 +64,9 @@ static size_t match_variables(const char *text)
     size_t longest = 0;
     for (char **variable = environ; *variable; variable++) {
         const char *equals = strchr(*variable, '=');
-        size_t length = equals && equals[1] == *text ? strlen(equals + 1) : 0;
-        if (length >= SHORTEST_SECRET && length > longest &&
-            strncmp(text, equals + 1, length) == 0 &&
+        const char *value = equals ? equals + 1 : "";
+        size_t length = *value == *text ? strlen(value) : 0;
+        if (length >= SHORTEST_SECRET && length > longest && strncmp(text, value, length) == 0 &&
             names_a_secret(*variable, (size_t)(equals - *variable)))
             longest = length;
     }
