@@ -250,7 +250,8 @@ void cp_ruler_fit_y(CpRuler *ruler, const CpChart *chart)
         if (span.high > chart->y.max)
             span.high *= 1.06; /* room for a label over the highest point */
     }
-    fit(ruler, &chart->y, span, TRUE);
+    /* Rounding a heat map's ends outward would give healthy cells a warning colour. */
+    fit(ruler, &chart->y, span, chart->kind != CP_CHART_HEAT);
 }
 
 double cp_ruler_position(const CpRuler *ruler, double value)

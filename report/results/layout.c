@@ -8,7 +8,7 @@
 
 /* Seven colours in two line styles. */
 enum { COMFORTABLE_CURVES = 2 * CP_PALETTE_COLOURS };
-enum { MIN_CURVES_A_PART = 3, MAX_REFERENCES = 6, MAX_TAGS = 12, MAX_UNSHOWN = 6, MAX_SPLITS = 64 };
+enum { MIN_CURVES_A_PART = 3, MAX_REFERENCES = 8, MAX_TAGS = 12, MAX_UNSHOWN = 6, MAX_SPLITS = 64 };
 
 /* What people seldom want to compare within one chart, least of all the first. */
 static const char *const natural_splits[] = {
@@ -98,24 +98,68 @@ static void set_note(const Layout *layout, CpChart *chart, const GPtrArray *trac
         g_string_append_printf(note, " Note that %s.", caveat);
 
     for (guint i = 0; i < MIN(unshown->len, MAX_UNSHOWN); i++)
-        g_string_append_printf(note, "%s %s", i ? "," : " They also differ in",
+        g_string_append_printf(note, "%s %s", i ? "," : " The runs also differ in",
                                cp_labels_short_name(unshown->pdata[i]));
     if (unshown->len > 0)
         g_string_append(note, unshown->len > MAX_UNSHOWN ? " and more." : ".");
     cp_chart_set_note(chart, "%s", g_strchug(note->str));
 }
 
-static void add_references(CpChart *chart, const CpTrack *track)
+static gboolean has_reference(const CpTrack *track, guint slot, double value)
 {
-    for (guint r = 0; r < CP_TRACK_REFERENCES; r++) {
-        CpReference wanted = track->references[r];
-        gboolean is_new = wanted.label && chart->references->len < MAX_REFERENCES;
-        for (guint i = 0; is_new && i < chart->references->len; i++)
-            is_new = fabs(g_array_index(chart->references, CpReference, i).value - wanted.value) >
-                     0.005 * wanted.value;
-        if (is_new)
-            cp_chart_add_reference(chart, wanted.label, wanted.value);
+    CpReference own = track->references[slot];
+    return own.label && fabs(own.value - value) <= 0.005 * value;
+}
+
+/* What a line that holds for `holders` alone adds to its label: their scale, or else a name. */
+static char *describe_holders(const GPtrArray *holders, const GPtrArray *tracks,
+                              const CpNaming *naming)
+{
+    g_autoptr(GArray) common = cp_series_common(tracks);
+    gint64 least = G_MAXINT64, most = 0;
+    for (guint i = 0; i < holders->len; i++) {
+        gint64 nodes = cp_labels_integer(((const CpSeries *)holders->pdata[i])->labels, "nodes", 0);
+        least = MIN(least, nodes);
+        most = MAX(most, nodes);
     }
+    if (least == 0 || cp_labels_get(common, "nodes")) {
+        g_autofree char *name = cp_naming_describe(naming, holders->pdata[0]);
+        return g_strconcat(*name ? name : "defaults", holders->len > 1 ? " and others" : "", NULL);
+    }
+    if (least == most)
+        return g_strdup_printf("%" G_GINT64_FORMAT " node%s", most, cp_plural((gsize)most));
+    return g_strdup_printf("%" G_GINT64_FORMAT " to %" G_GINT64_FORMAT " nodes", least, most);
+}
+
+/* Adds the line of one track's slot, unless an earlier track has it too. */
+static void add_reference(CpChart *chart, const GPtrArray *tracks, const CpNaming *naming,
+                          const CpTrack *track, guint slot)
+{
+    CpReference wanted = track->references[slot];
+    g_autoptr(GPtrArray) holders = g_ptr_array_new();
+    for (guint i = 0; i < tracks->len && wanted.label; i++)
+        if (has_reference(tracks->pdata[i], slot, wanted.value))
+            g_ptr_array_add(holders, tracks->pdata[i]);
+    if (holders->len == 0 || holders->pdata[0] != track)
+        return;
+    g_autofree char *whose =
+        holders->len < tracks->len ? describe_holders(holders, tracks, naming) : NULL;
+    g_autofree char *label = g_strconcat(wanted.label, whose ? ", " : NULL, whose, NULL);
+    cp_chart_add_reference(chart, label, wanted.value);
+}
+
+/* Where there are too many lines, the ceilings give way to what is expected. */
+static void add_references(CpChart *chart, const GPtrArray *tracks, const CpNaming *naming)
+{
+    for (guint first = 0; first < CP_TRACK_REFERENCES; first++) {
+        g_array_set_size(chart->references, 0);
+        for (guint i = 0; i < tracks->len; i++)
+            for (guint slot = first; slot < CP_TRACK_REFERENCES; slot++)
+                add_reference(chart, tracks, naming, tracks->pdata[i], slot);
+        if (chart->references->len <= MAX_REFERENCES)
+            return;
+    }
+    g_array_set_size(chart->references, MAX_REFERENCES);
 }
 
 static void add_track(const Layout *layout, CpChart *chart, const CpTrack *track, const char *name)
@@ -134,7 +178,6 @@ static void add_track(const Layout *layout, CpChart *chart, const CpTrack *track
         cp_layout_tag(layout->plan->survey, curve->tags, track->series.labels);
     }
     cp_track_list_commands(track, curve->commands);
-    add_references(chart, track);
 }
 
 static void add_chart(const Layout *layout, const GPtrArray *tracks, const char *part)
@@ -159,6 +202,7 @@ static void add_chart(const Layout *layout, const GPtrArray *tracks, const char 
         add_track(layout, chart, track, *name ? name : tracks->len > 1 ? "defaults" : what);
         chart->tabulate &= track->points->len <= CP_CHART_MAX_TABULATED;
     }
+    add_references(chart, tracks, naming);
     if (plan->as_bars)
         cp_layout_tag(plan->survey, chart->tags, common);
     else

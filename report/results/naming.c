@@ -52,6 +52,20 @@ static GPtrArray *tell_apart(CpNaming *naming, const GPtrArray *namesakes, const
     return left;
 }
 
+/* A curve without namesakes may have no name yet, or only its ending. It then says where it ran,
+ * and the first other thing that sets it apart. */
+static void name_loner(CpNaming *naming, const CpSeries *series, const GPtrArray *others)
+{
+    CpLabels *shown = g_hash_table_lookup(naming->shown, series);
+    if (shown->len > (cp_labels_get(shown, CP_MARK_ENDING) ? 1 : 0))
+        return;
+    for (guint i = 0, named = 0; i < others->len; i++) {
+        const char *name = others->pdata[i], *value = cp_labels_get(series->labels, name);
+        if (value && (g_str_equal(name, "hosts") || named++ == 0))
+            cp_labels_add(shown, name, value);
+    }
+}
+
 CpNaming *cp_naming_new(const GPtrArray *series, const char *const *wanted)
 {
     CpNaming *naming = g_new(CpNaming, 1);
@@ -79,6 +93,8 @@ CpNaming *cp_naming_new(const GPtrArray *series, const char *const *wanted)
         namesakes = tell_apart(naming, earlier, others->pdata[i]);
     }
     g_ptr_array_unref(namesakes);
+    for (guint i = 0; i < series->len && !naming->sweeps_variables; i++)
+        name_loner(naming, series->pdata[i], others);
     return naming;
 }
 

@@ -3,7 +3,6 @@
 #include "report/results/views.h"
 
 #include "analysis/diagnose/matrix.h"
-#include "analysis/runs.h"
 #include "report/results/layout.h"
 #include "report/results/marks.h"
 #include "report/results/metric.h"
@@ -18,6 +17,7 @@ typedef struct {
     gint64 size_bytes;
     gboolean is_latency;
     CpMatrix *matrix;
+    CpChart *chart; /* NULL if it is not drawn */
 } Map;
 
 static void clear_map(gpointer data)
@@ -34,8 +34,8 @@ static Map *map_of(GArray *maps, const CpMeasurement *row, gboolean is_latency)
             map->is_latency == is_latency)
             return map;
     }
-    Map map = {row->group,      row->direction, row->method,    row->residence,
-               row->size_bytes, is_latency,     cp_matrix_new()};
+    Map map = {row->group,      row->direction, row->method,     row->residence,
+               row->size_bytes, is_latency,     cp_matrix_new(), NULL};
     return &g_array_index(g_array_append_val(maps, map), Map, maps->len - 1);
 }
 
@@ -113,23 +113,48 @@ static void fill_chart(CpChart *chart, const Map *map)
         (const char *)chart->rows->pdata[worst.column]);
 }
 
-static char *title_of(const CpBenchmark *benchmark, const CpRun *run, const Map *map)
+/* With a scale of its own, a rail that is slow throughout would look like the healthy ones. */
+static void share_colours(const GArray *maps, gboolean is_latency)
 {
+    double min = INFINITY, max = -INFINITY;
+    for (guint i = 0; i < maps->len; i++) {
+        const Map *map = &g_array_index(maps, Map, i);
+        if (map->is_latency != is_latency)
+            continue;
+        CpRuler colours;
+        cp_ruler_fit_y(&colours, map->chart);
+        min = fmin(min, colours.min);
+        max = fmax(max, colours.max);
+    }
+    for (guint i = 0; i < maps->len; i++) {
+        const Map *map = &g_array_index(maps, Map, i);
+        if (map->is_latency == is_latency) {
+            map->chart->y.min = min;
+            map->chart->y.max = max;
+        }
+    }
+}
+
+static char *title_of(const CpBenchmark *benchmark, guint run_index, const Map *map)
+{
+    const CpRun *run = benchmark->runs->pdata[run_index];
+    g_autofree char *number = g_strdup_printf("run %u", run_index + 1);
     GString *title = g_string_new(benchmark->name);
     gboolean is_rail = benchmark->is_pairs;
     if (map->group)
         g_string_append_printf(title, ", %s %s", is_rail ? "rail" : "group", map->group);
     CpValueText size = cp_value_format(CP_SCALE_BYTES, (double)map->size_bytes);
     gboolean is_one_of_several = benchmark->runs->len > 1;
-    CpStatus status = cp_run_verdict(run);
     const char *parts[] = {
         map->direction,
         is_rail ? NULL : map->method,
         map->residence,
         map->size_bytes > 0 ? size.text : NULL,
+        is_one_of_several && is_rail ? number : NULL,
+        is_one_of_several && is_rail ? run->backend : NULL,
         is_one_of_several ? run->name : NULL,
         is_one_of_several ? (is_rail ? run->started : run->hosts) : NULL,
-        status == CP_STATUS_OK ? NULL : cp_status_name(status),
+        cp_survey_ending(run),
     };
     for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
         if (parts[i])
@@ -167,17 +192,21 @@ void cp_view_pairs(CpSection *section, const CpSurvey *survey, const CpBenchmark
         g_array_sort(maps, compare_maps);
 
         for (guint i = 0; i < maps->len; i++) {
-            const Map *map = &g_array_index(maps, Map, i);
+            Map *map = &g_array_index(maps, Map, i);
             cp_matrix_finish(map->matrix, TOLERANCE);
             if (!benchmark->is_pairs && !has_two_way_link(map->matrix))
                 continue;
-            g_autofree char *title = title_of(benchmark, run, map);
+            g_autofree char *title = title_of(benchmark, r, map);
             CpAxis value = map->is_latency ? (CpAxis){"Latency", .unit = "µs"}
                                            : (CpAxis){"Bandwidth", .unit = "GB/s"};
-            CpChart *chart = cp_chart_new_heat(title, "From", "To", value);
-            fill_chart(cp_section_add_chart(section, chart), map);
+            map->chart = cp_chart_new_heat(title, "From", "To", value);
+            fill_chart(cp_section_add_chart(section, map->chart), map);
             g_autoptr(GArray) labels = cp_labels_of_run(run);
-            cp_layout_tag(survey, chart->tags, labels);
+            cp_layout_tag(survey, map->chart->tags, labels);
+        }
+        if (benchmark->is_pairs) {
+            share_colours(maps, FALSE);
+            share_colours(maps, TRUE);
         }
     }
 }

@@ -27,9 +27,8 @@ static void remark(Remarks *remarks, const char *text)
 
 static void remark_warnings(Remarks *remarks, const CpRun *run)
 {
-    g_auto(GStrv) warnings = g_strsplit(run->warnings ? run->warnings : "", "; ", -1);
-    for (char **warning = warnings; *warning; warning++)
-        remark(remarks, *warning);
+    if (run->warnings)
+        remark(remarks, run->warnings);
     if (cp_run_used_sockets(run))
         remark(remarks, "NCCL sent its data between nodes over TCP sockets");
 }

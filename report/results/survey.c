@@ -50,15 +50,21 @@ static CpBenchmark *benchmark_of(CpSurvey *survey, GHashTable *by_name, const Cp
     return benchmark;
 }
 
+static const char *const endings[] = {
+    [CP_STATUS_TRUNCATED] = "CUT SHORT", [CP_STATUS_WRONG] = "WRONG VALUES",
+    [CP_STATUS_FAILED] = "FAILED",       [CP_STATUS_TIMEOUT] = "TIMED OUT",
+    [CP_STATUS_SKIPPED] = "SKIPPED",
+};
+
+const char *cp_survey_ending(const CpRun *run)
+{
+    return endings[cp_run_verdict(run)];
+}
+
 /* Runs that ended differently are never repetitions of each other. */
 static void collect(CpSurvey *survey, CpBenchmark *benchmark, const GPtrArray *runs,
                     const char *side)
 {
-    static const char *const endings[] = {
-        [CP_STATUS_TRUNCATED] = "CUT SHORT", [CP_STATUS_WRONG] = "WRONG VALUES",
-        [CP_STATUS_FAILED] = "FAILED",       [CP_STATUS_TIMEOUT] = "TIMED OUT",
-        [CP_STATUS_SKIPPED] = "SKIPPED",
-    };
     GPtrArray *by_status[G_N_ELEMENTS(endings)];
     for (gsize status = 0; status < G_N_ELEMENTS(endings); status++)
         by_status[status] = g_ptr_array_new();
@@ -75,7 +81,7 @@ static void collect(CpSurvey *survey, CpBenchmark *benchmark, const GPtrArray *r
             cp_labels_add(series->labels, CP_MARK_ENDING, endings[status]);
             cp_labels_add(series->labels, CP_MARK_SIDE, side);
             cp_labels_add(series->labels, CP_MARK_POOL,
-                          benchmark->is_pairs ? "median of all pairs" : NULL);
+                          benchmark->is_pairs ? "median of all transfers" : NULL);
             g_ptr_array_add(benchmark->series, series);
         }
         g_ptr_array_extend_and_steal(survey->series, found);

@@ -29,3 +29,6 @@ gboolean cp_survey_ignores_place(const char *name, gconstpointer unused);
 
 /* Those of `series` (or tracks) that come from runs that passed. The caller unrefs the array. */
 GPtrArray *cp_survey_passed(const GPtrArray *series);
+
+/* The mark of a run that did not pass, such as "WRONG VALUES"; NULL if it did. */
+const char *cp_survey_ending(const CpRun *run);

@@ -65,9 +65,8 @@ static void label_copy_sizes(CpChart *chart)
         cp_chart_add_x_tick(chart, cp_value_format(CP_SCALE_BYTES, exp2(power)).text, exp2(power));
 }
 
-/* `plan` needs its subject; this fills in the axes. */
-static void add_charts(CpSection *section, const CpBenchmark *benchmark, GPtrArray *tracks,
-                       CpFigureId figure, CpPlan plan)
+static void add_alike_charts(CpSection *section, const CpBenchmark *benchmark, GPtrArray *tracks,
+                             CpFigureId figure, CpPlan plan)
 {
     gboolean is_copy = g_str_equal(benchmark->name, "memcpy");
     plan.x = (CpAxis){is_copy ? "Size" : "Message size", .scale = CP_SCALE_BYTES};
@@ -95,6 +94,21 @@ static void add_charts(CpSection *section, const CpBenchmark *benchmark, GPtrArr
         if (is_copy && chart->x_ticks->len == 0 && chart->x.scale == CP_SCALE_BYTES)
             label_copy_sizes(chart);
     }
+}
+
+/* `plan` needs its subject; this fills in the axes. Figures without a size, such as nvbandwidth's,
+ * have no place on an axis of sizes. */
+static void add_charts(CpSection *section, const CpBenchmark *benchmark, GPtrArray *tracks,
+                       CpFigureId figure, CpPlan plan)
+{
+    g_autoptr(GPtrArray) sizeless = cp_tracks_new();
+    for (guint i = tracks->len; i-- > 0;) {
+        const GArray *points = ((const CpTrack *)tracks->pdata[i])->points;
+        if (points->len == 1 && cp_point_at(points, 0)->x == 0)
+            g_ptr_array_add(sizeless, g_ptr_array_steal_index_fast(tracks, i));
+    }
+    add_alike_charts(section, benchmark, tracks, figure, plan);
+    add_alike_charts(section, benchmark, sizeless, figure, plan);
 }
 
 static gboolean is_worth_drawing(const CpSeries *series, CpFigureId figure)

@@ -215,3 +215,49 @@ COLUMNS_OF_RUN=run,benchmark,nodes,ranks,status,detail,size_bytes,time_us,algbw_
     [[ $output == *"room for 500 of the 520 charts"* ]]
     [[ $(grep -c '<figure>' report.html) == 500 && $(grep -c 'no room here' report.html) == 20 ]]
 }
+
+@test "a warning with a semicolon in it is one warning" {
+    rows run,benchmark,status,warnings,size_bytes,time_us "a,barrier,ok,it was busy; try again,8,1" >runs.csv
+    commsperf report runs.csv -o report.html
+    grep -F 'There is 1 warning.' report.html
+    grep -F 'In 1 run: it was busy; try again.' report.html
+}
+
+@test "rails share one scale of colours, so a rail that is slow throughout is dark" {
+    rows run,benchmark,status,method,host,peer,group,size_bytes,time_us \
+        a,pairs,ok,bandwidth,n{1,2,3},n{1,2,3},{0,2},48000,1 a,pairs,ok,bandwidth,n{1,2,3},n{1,2,3},1,48000,2 >runs.csv
+    run -1 commsperf report runs.csv -o report.html
+    [[ $(charts report.html | jq -sc 'map([.y.min, .y.max] | map(round)) | unique') == '[[17,48]]' ]]
+}
+
+@test "the heat maps of several runs say which run they show, and how it ended" {
+    rows run,backend,status,benchmark,method,host,peer,size_bytes,time_us \
+        {a\,nccl\,ok,b\,mpi\,wrong},pairs,bandwidth,n{1,2},n{1,2},1024,1 >runs.csv
+    run -1 commsperf report runs.csv -o report.html
+    run titles report.html
+    [[ ${lines[0]} == "pairs, 1KB, run 1, nccl: bandwidth of each pair" ]]
+    [[ ${lines[1]} == "pairs, 1KB, run 2, mpi, WRONG VALUES: bandwidth of each pair" ]]
+}
+
+@test "a failed run's curve names its host, and so does one with another version" {
+    rows run,hosts,status,info.nccl_version,benchmark,size_bytes,time_us \
+        {a\,n1\,ok\,2.28,b\,n2\,ok\,2.28,c\,n3\,failed\,2.28,d\,n4\,ok\,2.27},allreduce,{8,16},5 >runs.csv
+    run -1 commsperf report runs.csv -o report.html
+    run chart report.html "allreduce: latency" '.curves[].label'
+    [[ $output == *n3*FAILED* && $output == *"nccl_version 2.27"* && $output != *defaults* ]]
+}
+
+@test "ceilings that differ by scale say whose they are" {
+    rows run,nodes,ranks,backend,benchmark,status,size_bytes,time_us,busbw_gb_s \
+        {a\,2\,16,b\,4\,32},nccl,alltoall,ok,{4294967296,8589934592},100000,50 >runs.csv
+    describe_birch
+    commsperf report runs.csv --system birch --systems systems.yaml -o report.html
+    run chart report.html "alltoall: bus bandwidth" '.references[] | "\(.[0]): \(.[1] | round)"'
+    [[ ${lines[0]} == "hardware ceiling, 2 nodes: 94" && ${lines[3]} == "expected (alltoall), 4 nodes: 61" ]]
+}
+
+@test "figures without a size are bars, also beside a sweep" {
+    rows run,benchmark,status,method,size_bytes,algbw_gb_s a,memcpy,ok,swept,{8,16},5 b,memcpy,ok,{ce,sm},,50 >runs.csv
+    commsperf report runs.csv -o report.html
+    [[ $(charts report.html | jq -sc 'map([.kind, (.curves[].points | length)])') == '[["lines",2],["bars",2]]' ]]
+}
