@@ -215,6 +215,17 @@ static gboolean try_label(Plot *plot, const CpChart *chart, CpFont font, double 
     return TRUE;
 }
 
+static double peak_of(gconstpointer element)
+{
+    const CpPoint *peak = cp_curve_peak(*(const CpCurve *const *)element);
+    return peak ? peak->y : -INFINITY;
+}
+
+static int compare_peaks(gconstpointer a, gconstpointer b)
+{
+    return (peak_of(a) < peak_of(b)) - (peak_of(a) > peak_of(b));
+}
+
 /* The legend gives every reference and peak; here go those that have room. */
 static void draw_labels(Plot *plot, const CpChart *chart)
 {
@@ -225,8 +236,14 @@ static void draw_labels(Plot *plot, const CpChart *chart)
             try_label(plot, chart, CP_FONT_ASIDE, 0, y + 7, reference->label);
     }
     gboolean with_peaks = chart->label_peaks && chart->curves->len <= MAX_LABELLED_PEAKS;
-    for (guint c = 0; with_peaks && c < chart->curves->len; c++) {
-        const CpCurve *curve = chart->curves->pdata[c];
+    if (!with_peaks)
+        return;
+    /* The highest first, since a label above a bundle of curves is read as its top. */
+    g_autoptr(GPtrArray) curves = g_ptr_array_new();
+    g_ptr_array_extend(curves, chart->curves, NULL, NULL);
+    g_ptr_array_sort(curves, compare_peaks);
+    for (guint c = 0; c < curves->len; c++) {
+        const CpCurve *curve = curves->pdata[c];
         const CpPoint *peak = cp_curve_peak(curve);
         if (peak)
             try_label(plot, chart, (CpFont){8.5, curve->rgb, TRUE},

@@ -105,12 +105,6 @@ static void set_note(const Layout *layout, CpChart *chart, const GPtrArray *trac
     cp_chart_set_note(chart, "%s", g_strchug(note->str));
 }
 
-static gboolean has_reference(const CpTrack *track, guint slot, double value)
-{
-    CpReference own = track->references[slot];
-    return own.label && fabs(own.value - value) <= 0.005 * value;
-}
-
 /* What a line that holds for `holders` alone adds to its label: their scale, or else a name. */
 static char *describe_holders(const GPtrArray *holders, const GPtrArray *tracks,
                               const CpNaming *naming)
@@ -137,13 +131,17 @@ static void add_reference(CpChart *chart, const GPtrArray *tracks, const CpNamin
 {
     CpReference wanted = track->references[slot];
     g_autoptr(GPtrArray) holders = g_ptr_array_new();
-    for (guint i = 0; i < tracks->len && wanted.label; i++)
-        if (has_reference(tracks->pdata[i], slot, wanted.value))
+    gboolean has_rival = FALSE;
+    for (guint i = 0; i < tracks->len && wanted.label; i++) {
+        CpReference other = ((const CpTrack *)tracks->pdata[i])->references[slot];
+        if (other.label && fabs(other.value - wanted.value) <= 0.005 * wanted.value)
             g_ptr_array_add(holders, tracks->pdata[i]);
+        else
+            has_rival |= other.label != NULL;
+    }
     if (holders->len == 0 || holders->pdata[0] != track)
         return;
-    g_autofree char *whose =
-        holders->len < tracks->len ? describe_holders(holders, tracks, naming) : NULL;
+    g_autofree char *whose = has_rival ? describe_holders(holders, tracks, naming) : NULL;
     g_autofree char *label = g_strconcat(wanted.label, whose ? ", " : NULL, whose, NULL);
     cp_chart_add_reference(chart, label, wanted.value);
 }

@@ -261,3 +261,11 @@ COLUMNS_OF_RUN=run,benchmark,nodes,ranks,status,detail,size_bytes,time_us,algbw_
     commsperf report runs.csv -o report.html
     [[ $(charts report.html | jq -sc 'map([.kind, (.curves[].points | length)])') == '[["lines",2],["bars",2]]' ]]
 }
+
+@test "the label over curves that lie together is that of the highest" {
+    need_feature cairo
+    rows run,dtype,busbw_gb_s,benchmark,status,size_bytes {a\,float\,479,b\,half\,480},allreduce,ok,{8,16} >runs.csv
+    commsperf report runs.csv --no-data-tables -o report.pdf
+    run page_text report.pdf 1
+    [[ $(grep -c '^ *480.00$' <<<"$output") == 1 && $(grep -c '^ *479.00$' <<<"$output") == 0 ]]
+}
