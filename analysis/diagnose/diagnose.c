@@ -7,16 +7,35 @@
 #include "analysis/runs.h"
 #include "core/hostlist.h"
 
+static gboolean is_pairs(const CpRun *run)
+{
+    return g_strcmp0(run->benchmark, "pairs") == 0;
+}
+
+/* A fault of last month's run must not read as today's. The heat maps have the same numbers. */
+static char *describe_source(const CpRun *run, guint number)
+{
+    return g_strdup_printf("in run %u%s%s%s%s, ", number, run->backend ? " with " : "",
+                           run->backend ? run->backend : "", run->started ? " at " : "",
+                           run->started ? run->started : "");
+}
+
 void cp_diagnose(const CpResults *results, double tolerance_percent, CpFindings *findings)
 {
     double tolerance = -log1p(-tolerance_percent / 100);
     g_autoptr(CpEvidence) evidence = cp_evidence_new();
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     gboolean compared = FALSE, crowded = FALSE;
+    guint pairs_runs = 0, number = 0;
+    for (guint i = 0; i < results->runs->len; i++)
+        pairs_runs += (guint)is_pairs(results->runs->pdata[i]);
     for (guint i = 0; i < results->runs->len; i++) {
         CpRun *run = results->runs->pdata[i];
-        if (g_strcmp0(run->benchmark, "pairs") == 0) {
+        if (is_pairs(run)) {
+            g_autofree char *source = pairs_runs > 1 ? describe_source(run, ++number) : NULL;
+            cp_evidence_set_source(evidence, source);
             compared |= cp_evidence_from_pairs(evidence, run, tolerance);
+            cp_evidence_set_source(evidence, NULL);
             crowded |= cp_evidence_is_disturbed(run);
         } else if (cp_run_verdict(run) == CP_STATUS_OK) {
             g_ptr_array_add(others, run);
@@ -78,7 +97,7 @@ void cp_diagnose_sum_up(CpOutcome *outcome)
         g_autofree char *word = plain ? g_strdup(hosts) : g_shell_quote(hosts);
         outcome->summary = g_strconcat("--exclude=", word, NULL);
     } else if (!cp_outcome_passed(outcome)) {
-        outcome->summary = g_strdup("There is a fault, but leaving out nodes would not avoid it.");
+        outcome->summary = g_strdup("There is a fault, but it points to no node to leave out.");
     } else {
         outcome->summary = g_strdup(is_inconclusive(outcome->findings)
                                         ? "No suspect, but the evidence is not conclusive."

@@ -10,11 +10,12 @@ enum { CLAUSES_SHOWN = 6 };
 struct CpEvidence {
     CpFindings *subjects; /* their messages stay empty; the clauses are the fact "evidence" */
     GHashTable *by_title;
+    const char *source;
 };
 
 CpEvidence *cp_evidence_new(void)
 {
-    CpEvidence *evidence = g_new(CpEvidence, 1);
+    CpEvidence *evidence = g_new0(CpEvidence, 1);
     evidence->subjects = cp_findings_new();
     evidence->by_title = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return evidence;
@@ -25,6 +26,11 @@ void cp_evidence_free(CpEvidence *evidence)
     g_ptr_array_unref(evidence->subjects);
     g_hash_table_unref(evidence->by_title);
     g_free(evidence);
+}
+
+void cp_evidence_set_source(CpEvidence *evidence, const char *source)
+{
+    evidence->source = source;
 }
 
 void cp_evidence_list(json_t *facts, const char *key, const char *name)
@@ -44,7 +50,8 @@ json_t *cp_evidence_add(CpEvidence *evidence, CpSeverity severity, const char *k
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *clause = g_strdup_vprintf(format, arguments);
+    g_autoptr(GString) clause = g_string_new(evidence->source);
+    g_string_append_vprintf(clause, format, arguments);
     va_end(arguments);
 
     g_autofree char *title = g_strconcat(kind, " ", subject, NULL);
@@ -56,7 +63,7 @@ json_t *cp_evidence_add(CpEvidence *evidence, CpSeverity severity, const char *k
     finding->severity = MAX(finding->severity, severity);
     if (severity == CP_SEVERITY_FAILURE && strcmp(kind, "node") == 0)
         cp_evidence_list(finding->facts, "exclude", subject);
-    cp_evidence_list(finding->facts, "evidence", clause);
+    cp_evidence_list(finding->facts, "evidence", clause->str);
     return finding->facts;
 }
 

@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpEvidence, cp_evidence_free)
 json_t *cp_evidence_add(CpEvidence *evidence, CpSeverity severity, const char *kind,
                         const char *subject, const char *format, ...) G_GNUC_PRINTF(5, 6);
 
+/* Starts the clauses from now on with `source`, which is borrowed; NULL ends that. */
+void cp_evidence_set_source(CpEvidence *evidence, const char *source);
+
 /* Adds a name to the array `key` of `facts`, once. */
 void cp_evidence_list(json_t *facts, const char *key, const char *name);
 

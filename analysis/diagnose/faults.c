@@ -162,7 +162,8 @@ static void find_link(Search *search, guint host, const CpLink *link)
         /* One value may be a hiccup, so one direction counts only if it was measured again. */
         fault.speed = fminf(link->out, link->in);
         fault.side = fault.speed == link->out ? CP_SIDE_SENDING : CP_SIDE_RECEIVING;
-        if (link->samples <= 2 || fault.speed >= slow_limit(search, 1, tests))
+        fault.kind = link->samples <= 2 ? CP_FAULT_ONCE : CP_FAULT_LINK;
+        if (fault.speed >= slow_limit(search, 1, tests))
             return;
     }
     g_ptr_array_add(add_fault(search, fault, host), search->matrix->hosts->pdata[link->partner]);

@@ -6,6 +6,7 @@ typedef enum {
     CP_FAULT_GROUP,   /* hosts that are fine together and slow with the others */
     CP_FAULT_HOST,    /* slow with partners that are each fast elsewhere */
     CP_FAULT_LINK,    /* two hosts, slow only with each other */
+    CP_FAULT_ONCE,    /* one direction of a link, which was not measured again */
     CP_FAULT_UNCLEAR, /* a host that looks slow, on too little evidence */
 } CpFaultKind;
 

@@ -5,6 +5,7 @@
 
 #include "analysis/diagnose/evidence.h"
 #include "analysis/diagnose/faults.h"
+#include "core/hostlist.h"
 #include "core/stats.h"
 
 /* Latency grows with the count of switches on the path, so less than this is only distance. */
@@ -80,6 +81,10 @@ static json_t *accuse_link(const Pairs *pairs, const CpFault *fault, const char 
     const char *to = fault->hosts->pdata[fault->side != CP_SIDE_RECEIVING];
     g_autofree char *subject =
         g_strconcat(from, fault->side == CP_SIDE_BOTH ? "<->" : "->", to, NULL);
+    if (fault->kind == CP_FAULT_ONCE)
+        return cp_evidence_add(pairs->evidence, CP_SEVERITY_WARNING, "inconclusive", subject,
+                               "%s, but in one measurement only; run commsperf-pairs on both again",
+                               slowdown);
     json_t *facts = cp_evidence_add(
         pairs->evidence, CP_SEVERITY_FAILURE, "link", subject,
         "%s, and both are fast with others; leaving out either avoids it", slowdown);
@@ -95,8 +100,8 @@ static void report_fault(const Pairs *pairs, const Rail *rail, const CpFault *fa
     static const char *const sides[] = {"", "sending ", "receiving "};
     double healthy = rail->matrix->healthy;
     g_autofree char *slowdown = describe_slowdown(pairs, rail, fault->speed, healthy);
-    g_autofree char *hosts =
-        fault->kind == CP_FAULT_LINK ? NULL : cp_evidence_hostlist(fault->hosts);
+    gboolean is_link = fault->kind == CP_FAULT_LINK || fault->kind == CP_FAULT_ONCE;
+    g_autofree char *hosts = is_link ? NULL : cp_evidence_hostlist(fault->hosts);
     json_t *facts = NULL;
     switch (fault->kind) {
     case CP_FAULT_HOST:
@@ -113,6 +118,7 @@ static void report_fault(const Pairs *pairs, const Rail *rail, const CpFault *fa
             cp_evidence_list(facts, "exclude", hosts);
         break;
     case CP_FAULT_LINK:
+    case CP_FAULT_ONCE:
         facts = accuse_link(pairs, fault, slowdown);
         break;
     case CP_FAULT_UNCLEAR:
@@ -227,6 +233,29 @@ static void describe_reach(const Pairs *pairs, const CpRun *run, const Rail *rai
                     run->warnings ? ", since " : "", run->warnings ? run->warnings : "");
 }
 
+/* A node without figures is not slow, and must not pass for that. */
+static void report_unmeasured(const Pairs *pairs, const CpRun *run)
+{
+    char **hosts = run->hosts ? cp_hostlist_expand(run->hosts, NULL) : NULL;
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    for (char **host = hosts; host && *host; host++) {
+        guint rails = 0;
+        for (guint i = 0; i < pairs->rails->len; i++)
+            rails +=
+                !rail_at(pairs, i)->is_latency &&
+                g_hash_table_contains(rail_at(pairs, i)->matrix->numbers, g_intern_string(*host));
+        if (rails < pairs->bandwidth_rails)
+            g_ptr_array_add(missing, *host);
+    }
+    if (missing->len > 0) {
+        g_autofree char *names = cp_evidence_hostlist(missing);
+        cp_evidence_add(pairs->evidence, CP_SEVERITY_WARNING, "inconclusive", names,
+                        "in the run, but not measured%s; run commsperf-pairs again",
+                        pairs->bandwidth_rails > 1 ? " on every rail" : "");
+    }
+    cp_hostlist_free(hosts);
+}
+
 gboolean cp_evidence_from_pairs(CpEvidence *evidence, const CpRun *run, double tolerance)
 {
     g_autoptr(GArray) rails = g_array_new(FALSE, FALSE, sizeof(Rail));
@@ -253,5 +282,6 @@ gboolean cp_evidence_from_pairs(CpEvidence *evidence, const CpRun *run, double t
     double error, usual = usual_level(&pairs, &error);
     judge_whole_rails(&pairs, usual, error);
     describe_reach(&pairs, run, first, usual);
+    report_unmeasured(&pairs, run);
     return TRUE;
 }

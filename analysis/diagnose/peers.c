@@ -8,13 +8,26 @@
 #include "analysis/diagnose/faults.h"
 #include "analysis/series.h"
 #include "core/bytes.h"
+#include "core/hostlist.h"
 #include "core/stats.h"
+
+enum { LEAST_PLACES = 3 };
+
+static const char *const versions[] = {"info.nccl_version", "info.cuda_version",
+                                       "info.driver_version", "info.mpi_version"};
 
 typedef struct {
     const CpSeries *series;
     const char *hosts, *gpu;
     double speed, speed_high; /* logarithms: the median, and the top of its interval */
+    gboolean is_slow;
 } Place;
+
+/* The furthest that any place fell behind without being accused. */
+typedef struct {
+    const char *hosts;
+    double speed, fast;
+} Doubt;
 
 static gboolean says_what_ran(const char *name, G_GNUC_UNUSED gconstpointer unused)
 {
@@ -73,9 +86,12 @@ static GArray *find_places(const GPtrArray *peers, gint64 size_bytes)
         const char *gpu = cp_fields_get(run->fields, "info.gpu_index");
         if (!point || !(point->time_us.median > 0) || (!host && !run->hosts))
             continue;
-        Place place = {
-            series, host ? host : run->hosts, gpu ? gpu : cp_labels_get(series->labels, "device"),
-            -log(point->time_us.median), -log(fmin(point->time_us.median, point->time_us.low))};
+        Place place = {series,
+                       host ? host : run->hosts,
+                       gpu ? gpu : cp_labels_get(series->labels, "device"),
+                       -log(point->time_us.median),
+                       -log(fmin(point->time_us.median, point->time_us.low)),
+                       FALSE};
         g_autofree char *part = describe_part(&place);
         char *key = g_strconcat(place.hosts, part, NULL);
         guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, key));
@@ -88,35 +104,90 @@ static GArray *find_places(const GPtrArray *peers, gint64 size_bytes)
     return places;
 }
 
+static gboolean is_one_host(const Place *place)
+{
+    return !strpbrk(place->hosts, ",[");
+}
+
+/* The interned hosts of the places that are not slow. */
+static GHashTable *cleared_hosts(const GArray *places)
+{
+    GHashTable *cleared = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < places->len; i++) {
+        const Place *place = &g_array_index(places, Place, i);
+        char **hosts = place->is_slow ? NULL : cp_hostlist_expand(place->hosts, NULL);
+        for (char **host = hosts; host && *host; host++)
+            g_hash_table_add(cleared, (gpointer)g_intern_string(*host));
+        cp_hostlist_free(hosts);
+    }
+    return cleared;
+}
+
+static void exclude_uncleared(json_t *facts, const Place *place, GHashTable *cleared)
+{
+    char **hosts = cp_hostlist_expand(place->hosts, NULL);
+    for (char **host = hosts; host && *host; host++)
+        if (!g_hash_table_contains(cleared, g_intern_string(*host)))
+            cp_evidence_list(facts, "exclude", *host);
+    cp_hostlist_free(hosts);
+}
+
 static void accuse(CpEvidence *evidence, const Place *place, gint64 size_bytes, double usual,
-                   guint others, gboolean crowded)
+                   guint others, gboolean crowded, GHashTable *cleared)
 {
     const CpRun *run = place->series->runs->pdata[0];
     g_autoptr(GArray) labels = cp_labels_filter(place->series->labels, says_what_ran, NULL);
     g_autofree char *what = cp_labels_describe(labels), *part = describe_part(place);
-    gboolean one_host = !strpbrk(place->hosts, ",["),
-             disturbed = crowded || cp_evidence_is_disturbed(run);
+    gboolean disturbed = crowded || cp_evidence_is_disturbed(run);
+    gboolean in_ms = exp(-place->speed) >= 1000;
+    double unit_us = in_ms ? 1000 : 1;
     json_t *facts = cp_evidence_add(
         evidence, disturbed ? CP_SEVERITY_WARNING : CP_SEVERITY_FAILURE,
-        disturbed  ? "inconclusive"
-        : one_host ? "node"
-                   : "group",
-        place->hosts, "%.0f%% slower%s than in %u other places (%s: %.4g against %.4g us at %s)%s",
-        cp_evidence_percent_slower(place->speed, usual), part, others, what, exp(-place->speed),
-        exp(-usual), cp_bytes_format(MAX(size_bytes, 0)).text,
+        disturbed            ? "inconclusive"
+        : is_one_host(place) ? "node"
+                             : "group",
+        place->hosts, "%.0f%% slower%s than in %u other places (%s: %.4g against %.4g %s at %s)%s",
+        cp_evidence_percent_slower(place->speed, usual), part, others, what,
+        exp(-place->speed) / unit_us, exp(-usual) / unit_us, in_ms ? "ms" : "us",
+        cp_bytes_format(MAX(size_bytes, 0)).text,
         disturbed ? ", but its ranks had to share cores" : "");
     cp_evidence_slowdown(facts, place->speed, usual);
     if (place->gpu)
         cp_evidence_list(facts, "gpus", place->gpu);
+    if (!disturbed)
+        exclude_uncleared(facts, place, cleared);
+}
+
+/* Other tools' logs come without facts about their nodes, but do name their versions. */
+static void compare_version(CpEvidence *evidence, const GArray *places, const char *name)
+{
+    g_autoptr(GPtrArray) series = g_ptr_array_new();
+    for (guint i = 0; i < places->len; i++)
+        g_ptr_array_add(series, (gpointer)g_array_index(places, Place, i).series);
+    g_autoptr(GPtrArray) parts =
+        cp_series_partition(series, cp_dimension_is_among, (const char *const[]){name, NULL});
+    for (guint p = 0; p < parts->len; p++) {
+        const GPtrArray *part = parts->pdata[p];
+        const char *usual = cp_labels_get(((const CpSeries *)part->pdata[0])->labels, name);
+        for (guint i = 0; usual && 2 * part->len > places->len && i < places->len; i++) {
+            const Place *place = &g_array_index(places, Place, i);
+            const char *value = cp_labels_get(place->series->labels, name);
+            if (value && value != usual)
+                cp_evidence_add(evidence, CP_SEVERITY_WARNING,
+                                is_one_host(place) ? "node" : "group", place->hosts,
+                                "it ran with %s %s, and most others with %s",
+                                cp_labels_short_name(name), value, usual);
+        }
+    }
 }
 
 static gboolean judge(CpEvidence *evidence, const GPtrArray *peers, double tolerance, guint tests,
-                      gboolean crowded)
+                      gboolean crowded, Doubt *doubt)
 {
     gint64 size_bytes = common_size(peers);
     g_autoptr(GArray) places = find_places(peers, size_bytes);
     guint count = places->len;
-    if (count < 3)
+    if (count < LEAST_PLACES)
         return FALSE;
 
     g_autofree double *speeds = g_new(double, count), *margins = g_new(double, count);
@@ -125,23 +196,54 @@ static gboolean judge(CpEvidence *evidence, const GPtrArray *peers, double toler
         speeds[i] = place->speed;
         margins[i] = place->speed_high - place->speed;
     }
-    double usual = cp_stats_median(speeds, count);
+    cp_stats_sort(speeds, count);
+    double fast = cp_stats_sorted_quantile(speeds, count, 0.9);
+    double usual = cp_stats_sorted_quantile(speeds, count, 0.5);
     double noise = fmax(CP_STATS_MAD_TO_SIGMA * cp_stats_mad(speeds, count, usual),
                         cp_stats_median(margins, count) / 2);
     /* A few places can agree by luck, and then make the noise look smaller than it is. */
     double chance = cp_faults_chance_limit(tests) * noise * (1 + 6.0 / count);
     for (guint i = 0; i < count; i++) {
-        const Place *place = &g_array_index(places, Place, i);
-        if (place->speed < usual - fmax(tolerance, chance) && place->speed_high < usual - tolerance)
-            accuse(evidence, place, size_bytes, usual, count - 1, crowded);
+        Place *place = &g_array_index(places, Place, i);
+        place->is_slow =
+            place->speed < usual - fmax(tolerance, chance) && place->speed_high < usual - tolerance;
+        if (!place->is_slow && fast - place->speed_high > doubt->fast - doubt->speed)
+            *doubt = (Doubt){place->hosts, place->speed_high, fast};
     }
+    g_autoptr(GHashTable) cleared = cleared_hosts(places);
+    for (guint i = 0; i < count; i++)
+        if (g_array_index(places, Place, i).is_slow)
+            accuse(evidence, &g_array_index(places, Place, i), size_bytes, usual, count - 1,
+                   crowded, cleared);
+    for (gsize i = 0; i < G_N_ELEMENTS(versions); i++)
+        compare_version(evidence, places, versions[i]);
     return TRUE;
 }
 
-gboolean cp_evidence_from_peers(CpEvidence *evidence, const GPtrArray *runs, double tolerance,
-                                gboolean crowded)
+/* Arrays of the runs that agree in what ran, in order of appearance. */
+static GPtrArray *sort_runs(const GPtrArray *runs)
 {
-    /* Run by run, since the runs of a node's GPUs can have the same labels. */
+    GPtrArray *kinds = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_labels =
+        g_hash_table_new_full(cp_labels_hash, cp_labels_equal, (GDestroyNotify)g_array_unref, NULL);
+    for (guint i = 0; i < runs->len; i++) {
+        g_autoptr(GArray) all = cp_labels_of_run(runs->pdata[i]);
+        g_autoptr(GArray) key = cp_labels_filter(all, says_what_ran, NULL);
+        GPtrArray *kind = g_hash_table_lookup(by_labels, key);
+        if (!kind) {
+            kind = g_ptr_array_new();
+            g_ptr_array_add(kinds, kind);
+            g_hash_table_insert(by_labels, g_steal_pointer(&key), kind);
+        }
+        g_ptr_array_add(kind, runs->pdata[i]);
+    }
+    return kinds;
+}
+
+/* Adds the series of `runs` to `kept` if they come from enough places, and returns their count.
+ * Run by run, since the runs of a node's GPUs can have the same labels. */
+static guint collect_kind(GPtrArray *kept, const GPtrArray *runs)
+{
     g_autoptr(GPtrArray) series = g_ptr_array_new_with_free_func((GDestroyNotify)cp_series_free);
     for (guint i = 0; i < runs->len; i++) {
         g_autoptr(GPtrArray) one = g_ptr_array_new();
@@ -149,9 +251,32 @@ gboolean cp_evidence_from_peers(CpEvidence *evidence, const GPtrArray *runs, dou
         g_ptr_array_extend_and_steal(series, cp_series_collect(one, NULL, NULL));
     }
     g_autoptr(GPtrArray) groups = cp_series_partition(series, says_what_ran, NULL);
-    guint compared = 0;
+    guint count = series->len;
+    for (guint i = 0; i < groups->len && series; i++) {
+        g_autoptr(GArray) places = find_places(groups->pdata[i], common_size(groups->pdata[i]));
+        if (places->len >= LEAST_PLACES)
+            g_ptr_array_extend_and_steal(kept, g_steal_pointer(&series));
+    }
+    return count;
+}
+
+gboolean cp_evidence_from_peers(CpEvidence *evidence, const GPtrArray *runs, double tolerance,
+                                gboolean crowded)
+{
+    g_autoptr(GPtrArray) kinds = sort_runs(runs);
+    g_autoptr(GPtrArray) series = g_ptr_array_new_with_free_func((GDestroyNotify)cp_series_free);
+    guint tests = 0, compared = 0;
+    for (guint i = 0; i < kinds->len; i++)
+        tests += collect_kind(series, kinds->pdata[i]);
+    g_autoptr(GPtrArray) groups = cp_series_partition(series, says_what_ran, NULL);
+    Doubt doubt = {0};
     for (guint i = 0; i < groups->len; i++)
-        compared += (guint)judge(evidence, groups->pdata[i], tolerance, series->len, crowded);
+        compared += (guint)judge(evidence, groups->pdata[i], tolerance, tests, crowded, &doubt);
+    if (!crowded && doubt.fast - doubt.speed > 2 * tolerance)
+        cp_evidence_add(evidence, CP_SEVERITY_WARNING, "inconclusive", doubt.hosts,
+                        "%.0f%% slower than the fastest places in one measurement, but the places "
+                        "differ too widely to single any out; repeat it, or run 'commsperf check'",
+                        cp_evidence_percent_slower(doubt.speed, doubt.fast));
     if (compared)
         cp_evidence_add(evidence, CP_SEVERITY_NOTE, "peers", "",
                         "%u measurement%s compared between nodes, GPUs or groups", compared,

@@ -58,6 +58,9 @@ START_TEST(a_slow_node_is_shown_with_the_counters_that_moved)
     set_times(results, (double[]){100, 101, 99, 125, 100});
     set_fact(results, 3, "after.nic.mlx5_0.errors.symbol_error", "900");
     expect_suspects(results, "node n3");
+    g_autoptr(GPtrArray) findings = cp_findings_new();
+    cp_diagnose(results, 10, findings);
+    ck_assert_uint_eq(findings->len, 2); /* and a note, but no doubt of the others */
     expect_first_message(results, "node n3: 20% slower than in 4 other places (allreduce: 125 "
                                   "against 100 us at 1 GiB); nic.mlx5_0.errors.symbol_error moved "
                                   "from 7 to 900 during the job.");
@@ -105,7 +108,64 @@ START_TEST(a_test_that_hangs_on_one_node_blames_it_and_on_all_blames_the_test)
 }
 END_TEST
 
-CP_TEST_SUITE("nodes", a_slow_node_is_shown_with_the_counters_that_moved,
-              scattered_times_accuse_nobody, a_lower_link_rate_or_a_missing_nic_is_a_suspect,
+START_TEST(half_of_the_nodes_slow_is_not_a_pass)
+{
+    g_autoptr(CpResults) results = alike_nodes(4);
+    set_times(results, (double[]){100, 200, 100, 190});
+    expect_first_message(results, "inconclusive n1: 50% slower than the fastest places in one "
+                                  "measurement, but the places differ too widely to single any "
+                                  "out; repeat it, or run 'commsperf check'.");
+}
+END_TEST
+
+START_TEST(a_version_that_only_the_logs_name_joins_the_evidence)
+{
+    g_autoptr(CpResults) results = alike_nodes(3);
+    set_times(results, (double[]){50000, 100000, 50000});
+    for (guint i = 0; i < 3; i++)
+        cp_fields_set(((CpRun *)results->runs->pdata[i])->fields, "info.nccl_version",
+                      i == 1 ? "2.27" : "2.28");
+    expect_first_message(results, "node n1: 50% slower than in 2 other places (allreduce: 100 "
+                                  "against 50 ms at 1 GiB); it ran with nccl_version 2.27, and "
+                                  "most others with 2.28.");
+}
+END_TEST
+
+START_TEST(of_slow_two_node_runs_the_node_that_is_never_fast_is_left_out)
+{
+    g_autoptr(CpResults) results = alike_nodes(6);
+    set_times(results, (double[]){100, 100, 100, 200, 200, 100});
+    for (guint i = 0; i < 6; i++) {
+        CpRun *run = results->runs->pdata[i];
+        g_free(run->hosts);
+        run->hosts = g_strdup_printf("n[%u-%u]", i, i + 1);
+    }
+    g_autoptr(CpOutcome) outcome = cp_outcome_new("Diagnosis");
+    cp_diagnose(results, 10, outcome->findings);
+    cp_diagnose_sum_up(outcome);
+    ck_assert_str_eq(outcome->summary, "--exclude=n4");
+}
+END_TEST
+
+START_TEST(a_failure_blames_no_node_unless_the_same_test_passed_on_another)
+{
+    g_autoptr(CpResults) results = alike_nodes(2);
+    CpRun *failed = results->runs->pdata[1];
+    failed->status = CP_STATUS_FAILED;
+    cp_fields_set(failed->fields, "env.NCCL_ALGO", "NVLS");
+    expect_suspects(results, "run allreduce");
+    cp_fields_set(failed->fields, "env.NCCL_ALGO", NULL);
+    expect_suspects(results, "node n1");
+    failed->hosts[1] = '0';
+    expect_suspects(results, "run allreduce");
+}
+END_TEST
+
+CP_TEST_SUITE("nodes", a_failure_blames_no_node_unless_the_same_test_passed_on_another,
+              half_of_the_nodes_slow_is_not_a_pass,
+              a_version_that_only_the_logs_name_joins_the_evidence,
+              of_slow_two_node_runs_the_node_that_is_never_fast_is_left_out,
+              a_slow_node_is_shown_with_the_counters_that_moved, scattered_times_accuse_nobody,
+              a_lower_link_rate_or_a_missing_nic_is_a_suspect,
               of_two_nodes_that_differ_neither_is_blamed,
               a_test_that_hangs_on_one_node_blames_it_and_on_all_blames_the_test)

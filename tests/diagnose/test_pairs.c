@@ -141,7 +141,91 @@ START_TEST(two_nodes_are_inconclusive)
 }
 END_TEST
 
-CP_TEST_SUITE("pairs", a_healthy_cluster_has_no_suspect,
+static CpRun *add_run(CpResults *results)
+{
+    CpRun *run = cp_run_new();
+    run->benchmark = g_strdup("pairs");
+    run->status = CP_STATUS_OK;
+    g_ptr_array_add(results->runs, run);
+    return run;
+}
+
+/* Measures each direction between n0 to n5 once. `share` gives its speed; 0 means wrong bytes. */
+static void measure_once(CpRun *run, double (*share)(const CpSimulation *, int, int, int))
+{
+    static const char *const names[] = {"n0", "n1", "n2", "n3", "n4", "n5"};
+    for (int from = 0; from < 6; from++) {
+        for (int to = 0; to < 6; to++) {
+            double speed = share ? share(NULL, from, to, 0) : 1;
+            CpMeasurement row = cp_measurement_empty();
+            row.host = names[from];
+            row.peer = names[to];
+            row.size_bytes = 48000;
+            row.time_us = speed > 0 ? 1 / speed : 1;
+            row.wrong = speed == 0 && from != to;
+            cp_rows_add(run->rows, &row);
+        }
+    }
+}
+
+static void expect_message(const CpResults *results, const char *start)
+{
+    g_autoptr(GPtrArray) findings = cp_findings_new();
+    cp_diagnose(results, 10, findings);
+    const char *message = ((const CpFinding *)findings->pdata[0])->message;
+    ck_assert_msg(g_str_has_prefix(message, start), "%s", message);
+}
+
+SHARE(slow_from_3_to_1)
+{
+    return from == 3 && to == 1 ? 0.5 : 1;
+}
+
+SHARE(n2_garbles)
+{
+    return from == 2 ? 0 : 1;
+}
+
+START_TEST(one_slow_direction_that_was_not_repeated_is_inconclusive)
+{
+    g_autoptr(CpResults) results = cp_results_new();
+    measure_once(add_run(results), slow_from_3_to_1);
+    expect_message(results, "inconclusive n3->n1: bandwidth is 50% lower (24 against 48 GB/s)");
+}
+END_TEST
+
+START_TEST(a_node_without_figures_does_not_pass)
+{
+    g_autoptr(CpResults) results = cp_results_new();
+    CpRun *run = add_run(results);
+    run->hosts = g_strdup("n[0-6]");
+    measure_once(run, NULL);
+    expect_message(results, "inconclusive n6: in the run, but not measured");
+}
+END_TEST
+
+START_TEST(the_node_common_to_all_wrong_bytes_is_named)
+{
+    g_autoptr(CpResults) results = cp_results_new();
+    measure_once(add_run(results), n2_garbles);
+    expect_message(results, "node n2: it took part in all 5 transfers whose bytes arrived wrong.");
+}
+END_TEST
+
+START_TEST(of_several_runs_the_evidence_names_its_own)
+{
+    g_autoptr(CpResults) results = cp_results_new();
+    measure_once(add_run(results), NULL);
+    CpRun *second = add_run(results);
+    second->backend = g_strdup("mpi");
+    measure_once(second, n5_slow_to_send);
+    expect_message(results, "node n5: in run 2 with mpi, sending bandwidth is 50% lower");
+}
+END_TEST
+
+CP_TEST_SUITE("pairs", one_slow_direction_that_was_not_repeated_is_inconclusive,
+              a_node_without_figures_does_not_pass, the_node_common_to_all_wrong_bytes_is_named,
+              of_several_runs_the_evidence_names_its_own, a_healthy_cluster_has_no_suspect,
               bad_nodes_are_named_but_not_their_partners_even_when_most_pairs_are_slow,
               one_nic_is_named_with_its_rail_and_slowdown, a_fault_in_one_direction_is_found,
               a_whole_rail_is_not_blamed_on_its_nodes, a_single_link_is_not_blamed_on_its_ends,
