@@ -267,5 +267,6 @@ COLUMNS_OF_RUN=run,benchmark,nodes,ranks,status,detail,size_bytes,time_us,algbw_
     rows run,dtype,busbw_gb_s,benchmark,status,size_bytes {a\,float\,479,b\,half\,480},allreduce,ok,{8,16} >runs.csv
     commsperf report runs.csv --no-data-tables -o report.pdf
     run page_text report.pdf 1
-    [[ $(grep -c '^ *480.00$' <<<"$output") == 1 && $(grep -c '^ *479.00$' <<<"$output") == 0 ]]
+    # Both are in the legend, and the higher is also in the table of peaks.
+    [[ $(grep -oF 480.00 <<<"$output" | wc -l) == 3 && $(grep -oF 479.00 <<<"$output" | wc -l) == 1 ]]
 }
