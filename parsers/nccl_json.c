@@ -102,8 +102,9 @@ static void take_document(const json_t *document, gboolean whole, CpReading *rea
 {
     g_autoptr(CpRun) run = cp_run_new();
     run->status = CP_STATUS_OK;
-    run->tool = g_strdup("nccl-tests");
-    run->backend = g_strdup("nccl");
+    const char *our_backend = cp_json_string(document, "commsperf_backend");
+    run->tool = g_strdup(our_backend ? "commsperf" : "nccl-tests");
+    run->backend = g_strdup(our_backend ? our_backend : "nccl");
     const char *program = json_string_value(json_array_get(json_object_get(document, "args"), 0));
     if (program)
         cp_nccl_set_benchmark(run, program);
@@ -118,6 +119,8 @@ static void take_document(const json_t *document, gboolean whole, CpReading *rea
         cp_reading_fail(reading, 0, "result %zu is left out, as its figures are no numbers", i + 1);
         cp_reading_mark_incomplete(run);
     }
+    if (our_backend && json_array_size(results) == 0) /* no size fitted in memory */
+        run->status = CP_STATUS_SKIPPED;
     take_verdict(run, document);
     if (!whole)
         cp_run_worsen(run, CP_STATUS_TRUNCATED, "its output stops before its end");

@@ -97,13 +97,14 @@ bool cp_json_open(CpJson *json, const CpBench *bench, const CpRoster *roster, Cp
         put_text(out, i ? "," : ",\"args\":[", options->argv[i]);
     fputs("],\"env\":[", out);
     put_environment(out);
-    fputs("],", out);
+    fprintf(out, "],\"commsperf_backend\":\"%s\",", cp_backend_names[bench->launch->backend->kind]);
 #ifdef HAVE_NCCL
     if (bench->on_nccl)
         fprintf(out, "\"nccl_version\":%d,", cp_nccl_library_version());
 #endif
     put_config(out, options, roster);
     fputs(",\"results\":[", out);
+    fflush(out);
     return true;
 }
 
