@@ -10,6 +10,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "bench/words.h"
@@ -81,6 +82,18 @@ static FILE *create_file(const char *path, CpError *error)
     return open_file(path, O_CREAT | (is_first_use(path) ? O_TRUNC : 0), error);
 }
 
+static FILE *create_record(const char *path, FILE *log, CpError *error)
+{
+    struct stat of_log, of_record;
+    if (fstat(fileno(log), &of_log) == 0 && S_ISREG(of_log.st_mode) &&
+        stat(path, &of_record) == 0 && of_log.st_dev == of_record.st_dev &&
+        of_log.st_ino == of_record.st_ino) {
+        cp_error_set(error, "--record: the table already goes to %s; name another file", path);
+        return NULL;
+    }
+    return create_file(path, error);
+}
+
 CpOutput *cp_output_open(const CpOutputOptions *options, bool leader, CpError *error)
 {
     CpOutput *output = calloc(1, sizeof *output);
@@ -99,7 +112,7 @@ CpOutput *cp_output_open(const CpOutputOptions *options, bool leader, CpError *e
         return output;
     output->log = options->log_path ? create_file(options->log_path, error) : stdout;
     if (output->log && options->record_path)
-        output->record = create_file(options->record_path, error);
+        output->record = create_record(options->record_path, output->log, error);
     if (output->log && (output->record || !options->record_path))
         return output;
     cp_output_free(output);

@@ -49,9 +49,16 @@ void cp_groups_describe(const CpGroups *groups, int ranks_per_process, CpOutput 
         return;
     cp_output_fact(output, "info.groups", "%d", groups->count);
     const CpGroup *first = groups->all;
-    for (const CpGroup *group = first; group < first + groups->count; group++)
-        if (group->processes != first->processes || group->nodes != first->nodes)
-            return;
+    bool same_ranks = true, same_nodes = true;
+    for (const CpGroup *group = first; group < first + groups->count; group++) {
+        same_ranks &= group->processes == first->processes;
+        same_nodes &= group->nodes == first->nodes;
+    }
+    if (!same_ranks)
+        cp_output_warn(output, "the groups differ in size, so their average bandwidth describes "
+                               "none of them; read each group's own rows");
+    if (!same_ranks || !same_nodes)
+        return;
     cp_output_fact(output, "info.group_ranks", "%d", first->processes * ranks_per_process);
     cp_output_fact(output, "info.group_nodes", "%d", first->nodes);
 }

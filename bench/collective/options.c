@@ -51,7 +51,7 @@ static void list_flags(CpOptions *o, Parser *p)
          .given = &p->range_given},
         {"sizes", 0, "LIST", "exactly these sizes instead, such as 8,4K,25M", .text = &p->sizes},
         {"datatype", 'd', "TYPE", "int8, uint8, int32, uint32, int64, uint64, half, float (the "
-         "default), double, bfloat16, f8e4m3, f8e5m2 or all", .text = &p->dtype},
+         "default; point-to-point: uint8), double, bfloat16, f8e4m3, f8e5m2 or all", .text = &p->dtype},
         {"op", 'o', "NAME", "sum (the default), prod, max, min or all; on NCCL also avg and "
          "mulsum; on MPI also band, bor, bxor, land, lor and lxor",
          .choice = &o->reduction, .choices = reduction_names},
@@ -228,6 +228,10 @@ static bool are_compatible(const CpOptions *o, CpError *error)
              (!o->per_iteration || o->skipped_iterations >= o->sampling.iterations),
          "-K needs -I 1, and must be below -n"},
         {o->per_iteration && o->sampling.iterations > MOST_SIZES, "-I allows at most -n 100000"},
+        {o->sampling.iterations != CP_SAMPLING_AUTO &&
+             (o->sampling.budget_s > 0 ||
+              o->sampling.precision_percent != cp_sampling_defaults().precision_percent),
+         "-n and -I fix the count of iterations, so --precision and --budget cannot apply"},
         {o->duration_s > 0 && p->cycles_given, "give --duration or -N, not both"},
         {o->placement == CP_IN_PLACE && o->operation->placement == CP_PLACEMENT_NONE,
          "this benchmark has no in-place form"},

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "bench/collective/batch.h"
 #include "bench/collective/buffers.h"
@@ -25,6 +26,14 @@ typedef struct {
     int64_t sweeps;
     CpError detail; /* of the first wrong values */
 } Run;
+
+/* The variables that change what is measured, by the names of their facts. */
+static const char *const variable_facts[] = {"env.NCCL_TESTS_SPLIT",
+                                             "env.NCCL_TESTS_SPLIT_MASK",
+                                             "env.NCCL_TESTS_ALLTOALLV_SPREAD",
+                                             "env.NCCL_TESTS_ALLTOALLV_MATRIX_FILE",
+                                             "env.NCCL_TESTS_ALLTOALLV_MATRIX_SCALE",
+                                             NULL};
 
 static int64_t free_gpu_bytes(const CpBench *bench)
 {
@@ -232,18 +241,34 @@ static CpBench describe_bench(CpLaunch *launch, const CpGroups *groups, const Cp
 
 static void record_request(CpOutput *output, const CpOptions *options)
 {
-    static const char *const variables[] = {"env.NCCL_TESTS_SPLIT",
-                                            "env.NCCL_TESTS_SPLIT_MASK",
-                                            "env.NCCL_TESTS_ALLTOALLV_SPREAD",
-                                            "env.NCCL_TESTS_ALLTOALLV_MATRIX_FILE",
-                                            "env.NCCL_TESTS_ALLTOALLV_MATRIX_SCALE",
-                                            NULL};
     cp_output_command(output, options->usage, options->argc, options->argv);
-    for (const char *const *key = variables; *key; key++) {
+    for (const char *const *key = variable_facts; *key; key++) {
         const char *value = cp_environment_text(*key + sizeof "env");
         if (value)
             cp_output_fact(output, *key, "%s", value);
     }
+}
+
+/* mpirun passes a variable to other nodes only when asked to, and ranks that disagree on one would
+ * measure something other than the first reports. */
+static bool share_variables(const CpSession *session, CpError *error)
+{
+    char own[sizeof variable_facts / sizeof *variable_facts][256] = {0};
+    char first[sizeof own / sizeof *own][sizeof *own];
+    for (size_t i = 0; variable_facts[i]; i++) {
+        const char *value = cp_environment_text(variable_facts[i] + sizeof "env");
+        snprintf(own[i], sizeof *own, "%s", value ? value : "");
+    }
+    memcpy(first, own, sizeof own);
+    PMPI_Bcast(first, sizeof first, MPI_CHAR, 0, MPI_COMM_WORLD);
+    bool same = true;
+    for (size_t i = 0; same && variable_facts[i]; i++)
+        same = strcmp(own[i], first[i]) == 0 ||
+               cp_error_set(error,
+                            "%s is '%s' in process 0 but '%s' in process %d; give it to all, as "
+                            "with mpirun -x",
+                            variable_facts[i] + sizeof "env", first[i], own[i], session->process);
+    return cp_session_agree(same, error);
 }
 
 static int run_benchmark(CpLaunch *launch, const CpGroups *groups, Connection *connection,
@@ -258,7 +283,7 @@ static int run_benchmark(CpLaunch *launch, const CpGroups *groups, Connection *c
         return cp_launch_end(launch, CP_STATUS_FAILED, detail.text);
 
     Run run = {.bench = describe_bench(launch, groups, options)};
-    if (!cp_support_check(&run.bench, &detail)) {
+    if (!share_variables(&launch->session, &detail) || !cp_support_check(&run.bench, &detail)) {
         cp_launch_end(launch, CP_STATUS_FAILED, detail.text);
         return CP_EXIT_USAGE;
     }

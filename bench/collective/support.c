@@ -96,9 +96,11 @@ static bool suits_backend(const CpBench *bench, CpError *error)
         {o->graph_launches, "--cudagraph", 9},
         {o->aggregated > 1, "--agg_iters", 2},
         {o->launch.null_stream, "--stream_null", 0},
+        {o->parallel_init, "--parallel_init", 0},
         {o->report_memory, "--memory", 0},
         {o->registration, "--local_register", o->registration == 2 ? 27 : 19},
-        {o->cta_policy >= 0, "--cta_policy", o->cta_policy == 2 ? 28 : 27},
+        {o->cta_policy > 0 || (o->cta_policy == 0 && bench->on_nccl), "--cta_policy",
+         o->cta_policy == 2 ? 28 : 27},
     };
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         if (needs[i].given && !bench->on_nccl)
@@ -108,7 +110,8 @@ static bool suits_backend(const CpBench *bench, CpError *error)
             return cp_error_set(error, "%s needs NCCL 2.%d or later", needs[i].flag,
                                 needs[i].nccl_minor);
     }
-    return true;
+    return !bench->on_nccl || o->largest_mpi_count == INT_MAX ||
+           cp_error_set(error, "--largest-mpi-count needs an MPI back end, and this is nccl");
 }
 
 static bool suits_ranks(const CpBench *bench, CpError *error)

@@ -69,6 +69,7 @@ load ranks
     is "$(records facts '.["info.groups"] // .["info.group_ranks"] // empty')" "2 2"
     ranks 3 NCCL_TESTS_SPLIT_MASK=2 'NCCL_TESTS_SPLIT=DIV 1' commsperf-allgather -b 4 -e 64 -f 16 -n 1 --record r.jsonl >out
     is "$(distinct "$(records row 'select(.group) | "\(.group):\(.count):\(.wrong)"')")" "0:8:0 2:16:0"
+    [[ $(records warning .text) == *"the groups differ in size"* ]]
 }
 
 @test "alltoallv follows a traffic matrix, however it was saved" {
@@ -91,7 +92,8 @@ load ranks
     local cpu
     cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
     ranks 2 taskset -c "$cpu" commsperf-allreduce --sizes 8,900T -n 1 --placement in-place --record r.jsonl \
-        --then gather -b 900T -e 900T --record none.jsonl >out
+        --then gather -b 900T -e 900T --record none.jsonl -J none.json >out
+    [[ $(commsperf convert none.json) == *,commsperf,*,gather,mpi,*,skipped* ]]
     is "$(records row '[.size_bytes > 8, .status]') $(records end .status)" '[false,null] [true,"skipped"] ok'
     is "$(records end .status none.jsonl)" skipped
     [[ $(records warning .text) == "ranks 0 and 1 share a core on "* ]]
@@ -114,6 +116,8 @@ commsperf-allreduce --sizes 8,,16|bad size ''
 commsperf-allreduce --sizes 8 -f 2|not both
 commsperf-allreduce -D 1|device-API
 commsperf-allreduce -G 2 -z 1|CUDA graph
+commsperf-allreduce -n 5 --precision 2|--precision and --budget cannot apply
+commsperf-allreduce -I 1 --budget 1s|--precision and --budget cannot apply
 commsperf-allreduce -J out.txt|.json
 commsperf-allreduce --then algather|did you mean 'allgather'
 commsperf-allreduce --then|needs a benchmark's name

@@ -40,8 +40,9 @@ load ranks
 }
 
 @test "after a kill the log has the first figures and no end; after an MPI error, the cause" {
-    run ! meddled 2 MEDDLE=kill MEDDLE_COUNT=4 commsperf-allreduce -b 8 -e 16 -f 2 -n 1 --log log
+    run ! meddled 2 MEDDLE=kill MEDDLE_COUNT=4 commsperf-allreduce -b 8 -e 16 -f 2 -n 1 --log log -J t.json
     is "$(grep -c '^#@ provisional .* size_bytes=8 ' log) $(grep -c '^#@ end' log)" "2 0"
+    [[ $(commsperf convert t.json) == *,truncated* ]]
     run -1 meddled 2 MEDDLE=fail MEDDLE_RANK=1 commsperf-allreduce -b 8 -e 8 --record r.jsonl
     [[ $(records end '.status, .detail') == "failed $HOSTNAME: MPI_Allreduce failed: "* ]]
 }
@@ -52,17 +53,24 @@ load ranks
     [[ $(records end '.status, .detail') == "failed srun started 4 separate one-rank jobs"* ]]
 }
 
+@test "a split that reaches only some processes is an error" {
+    run -2 ranks 1 commsperf-allreduce --sizes 8 : -np 1 env 'NCCL_TESTS_SPLIT=MOD 2' commsperf-allreduce --sizes 8
+    [[ $output == *"NCCL_TESTS_SPLIT is '' in process 0 but 'MOD 2' in process 1"* ]]
+}
+
 @test "what cannot be honoured fails its own run, and the later ones go on" {
     local run=(-b 8 -e 8 -n 1 --record r.jsonl --then)
     run -2 ranks 3 NCCL_TESTS_MIN_BW=1e6 commsperf-allreduce --expect-ranks 4 "${run[@]}" \
         allreduce --expect-nodes 2 "${run[@]}" allreduce --backend nccl "${run[@]}" allreduce -g 2 "${run[@]}" \
         allreduce -G 1 "${run[@]}" allreduce -d bf16 "${run[@]}" allreduce -o avg "${run[@]}" reduce -r 3 "${run[@]}" \
         hypercube "${run[@]}" latency "${run[@]}" allreduce "${run[@]}" allreduce --log missing/log --then \
-        barrier --preflight --expect-ranks 3 --record r.jsonl
-    is "$(records end .status)" "$(printf 'failed %.0s' {1..11})ok"
+        allreduce --log both --record ./both --then allreduce -p 1 "${run[@]}" \
+        barrier --preflight --expect-ranks 3 -x 0 --record r.jsonl
+    is "$(records end .status)" "$(printf 'failed %.0s' {1..12})ok"
     [[ $(records end .detail) == *"expected 4 ranks"*"expected 2 nodes"*"no NVIDIA GPU"*"--ngpus"*"--cudagraph"* ]]
     [[ $(records end .detail) == *"reduce bfloat16"*"no avg"*"no rank 3"*"power of two"*"even number"*"MIN_BW"* ]]
-    [[ $output == *"cannot write missing/log"* ]]
+    [[ $output == *"cannot write missing/log"* && $output == *"the table already goes to ./both"* ]]
+    [[ $output == *"--parallel_init needs the nccl back end"* ]]
     is "$(records row .size_bytes)" "8 8"
 }
 

@@ -69,8 +69,8 @@ gpus() {
     gpus 2
     run -1 ranks 2 CP_STANDIN_HANG=1 CP_STANDIN_NCCL_FAIL=async commsperf-allreduce --sizes 8
     [[ $output == *"$HOSTNAME: a queued NCCL operation failed: remote process exited"* ]]
-    run -1 ranks 2 commsperf-allreduce --sizes 8 -g 2
-    [[ $output == *"local rank 2 has no GPU"* ]]
+    run -2 ranks 2 commsperf-allreduce --sizes 8 -g 2 --then allreduce --largest-mpi-count 5
+    [[ $output == *"local rank 2 has no GPU"* && $output == *"--largest-mpi-count needs an MPI back end"* ]]
     run -1 ranks 2 CP_STANDIN_HANG=1 commsperf-allreduce --sizes 8 -T 0.5
     [[ $output == *"hang: allreduce of 8 bytes"* ]]
 }
