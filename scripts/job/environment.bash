@@ -77,7 +77,11 @@ cp_enter_environment() {
         [[ $cp_mpirun != mpich ]] || cp_own_environment+=("${cp_mpich_environment[@]}")
     fi
     cp_export "${cp_environment[@]}" "${cp_own_environment[@]}" || return
-    if [[ $cp_library == mpi ]]; then cp_setting=128M; else cp_setting=16G; fi
+    case $cp_library:$cp_copies in
+    mpi:) cp_setting=128M ;;
+    mpi:*) cp_setting=1G ;; # beyond any CPU's cache
+    *) cp_setting=16G ;;
+    esac
     export COMMSPERF_MAX_BYTES=${COMMSPERF_MAX_BYTES:-$cp_setting}
     cp_unset=()
     for cp_setting; do
