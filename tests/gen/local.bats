@@ -18,7 +18,7 @@ setup() {
     need_feature mpi
     cat >set.yaml <<'END'
 common: {sweep_args: {-b: 8, -e: 64, -f: 8, -n: 2}}
-test: [{benchmark: [allreduce, alltoall]}, {benchmark: memcpy, record: true}]
+test: [{benchmark: [allreduce, alltoall]}, {benchmark: memcpy, record: true, args: [--residence, cache]}]
 END
     run -0 --separate-stderr commsperf run --testset set.yaml --workspace out --generate-test-report junit
     number='[0-9.]+'
