@@ -23,9 +23,9 @@ enum {
 #define GRAPH_LAUNCH_S 200e-6 /* about the 20 small operations of a graph in nccl-tests */
 #define HOST_SETTLE_S 6e-3
 #define LEAST_CYCLE_S 0.2
-#define LONGEST_HOST_BATCH_S 4e-3
+#define LONGEST_HOST_BATCH_S 1.6e-3
 #define LONGEST_GPU_BATCH_S 0.2
-#define LONGEST_HOST_BUDGET_S 0.04
+#define LONGEST_HOST_BUDGET_S 0.008
 #define LONGEST_GPU_BUDGET_S 0.1
 
 /* A short sweep can afford more for each point. A soak's cycles are few enough to plot, and so long
