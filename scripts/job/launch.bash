@@ -167,7 +167,7 @@ cp_supervise() {
         ((REPLY < deadline)) || outcome=timeout
         [[ -e $cp_scratch/go && -d /proc/$$ ]] || outcome=stopped
         if ((cp_last_moment && REPLY > cp_last_moment)); then
-            cp_last_moment=0
+            cp_last_moment=$((REPLY + 500)) # the limit may have been raised
             kill -ALRM $$
         fi
     done

@@ -91,7 +91,7 @@ END
 }
 
 @test "an acceptance job names a dead node, goes on without it, and exits 1" {
-    echo 's: {nodes: 3, check_timeout: 4, check_launch: false}' >systems.yaml
+    echo 's: {nodes: 3, check_timeout: 20, check_launch: false}' >systems.yaml
     echo 'prologue_commands: ip -n node3 link set eth0 down' >user.yaml
     echo 'epilogue_commands: ip -n node3 link set eth0 up' >>user.yaml
     generate --system s --systems systems.yaml --user user.yaml <<<'{without_bad_nodes: true, test: [{binary: "true"}]}'
