@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "bench/ranks/absence.h"
@@ -72,12 +73,24 @@ static double idle_s(const CpWhereabouts *whereabouts)
     return (double)whereabouts->idle_ns / 1e9;
 }
 
+/* A rank that polls on a crowded core may get as little time as one that sleeps. */
+static bool is_runnable(void)
+{
+    char line[256] = "";
+    FILE *file = fopen("/proc/self/stat", "re");
+    if (!file)
+        return false;
+    const char *name_end = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    fclose(file);
+    return name_end && strncmp(name_end, ") R", 3) == 0;
+}
+
 static void look(void)
 {
     int64_t now_ns = cp_clock_now_ns(), cpu_ns = cp_clock_read_ns(dog.main_clock);
     int64_t passed_ns = now_ns - dog.seen_ns, wake_ns = WAKE_MS * INT64_C(1000000);
     if (passed_ns >= wake_ns / 2) {
-        dog.own.asleep = cpu_ns - dog.seen_cpu_ns < passed_ns / 100;
+        dog.own.asleep = cpu_ns - dog.seen_cpu_ns < passed_ns / 100 && !is_runnable();
         /* A long gap means that the job was suspended, which is no hang. */
         dog.own.idle_ns += passed_ns < 5 * wake_ns ? passed_ns : wake_ns;
         dog.seen_ns = now_ns;
