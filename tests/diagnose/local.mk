@@ -26,3 +26,5 @@ tests_diagnose_test_rails_LDADD = bench/libmeasure.a bench/cuda/libgpu.a $(CUDA_
 EXTRA_DIST += tests/diagnose/sysfs
 
 COMMAND_TESTS += tests/diagnose/pairs.bats
+# Last and alone: beside other tests' ranks, a healthy link is as slow as a throttled one.
+tests/diagnose/pairs.log: $(filter-out tests/diagnose/pairs.log,$(TEST_LOGS))
