@@ -115,6 +115,8 @@ static void take(CpLog *log, char *line)
     } else if (strstr(line, "Result = FAIL") || strstr(line, "CUDA error at ")) {
         cp_run_worsen(log->run, CP_STATUS_FAILED, g_strchomp(line));
         log->ended = TRUE;
+    } else if (cp_log_find_figures(line, state->table.count)) {
+        cp_log_drop_overrun_row(log);
     } else {
         log->ended = strstr(line, "Result = PASS") != NULL;
     }

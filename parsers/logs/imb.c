@@ -167,6 +167,8 @@ static void take(CpLog *log, char *line)
         cp_columns_open(&state->table, log, line, titles);
     } else if (*line == '#') {
         take_scale(log->run, line);
+    } else if (cp_log_find_figures(line, state->table.count)) {
+        cp_log_drop_overrun_row(log);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "parsers/formats.h"
 #include "parsers/logs/prefix.h"
+#include "results/number.h"
 
 enum { LONGEST_DETAIL = 300 };
 
@@ -28,11 +29,18 @@ static const struct {
     {"srun: ", "Job step aborted", CP_STATUS_TRUNCATED},
     {"PBS: job killed", "", CP_STATUS_TRUNCATED},
     {"TERM_RUNLIMIT", "", CP_STATUS_TRUNCATED},
+    {"srun: ", "forcing job termination", CP_STATUS_TRUNCATED},
+    {"time limit for job execution", "has been reached", CP_STATUS_TRUNCATED},
     {"srun: error: ", " task", CP_STATUS_FAILED},
     {"slurmstepd", "oom", CP_STATUS_FAILED},
     {"BAD TERMINATION OF", "", CP_STATUS_FAILED},
     {" exited ", "with non-zero status", CP_STATUS_FAILED},
     {" exited ", "on signal", CP_STATUS_FAILED},
+    {"rank ", " died from signal ", CP_STATUS_FAILED},
+    {"rank ", " exited with code ", CP_STATUS_FAILED},
+    {"flux-job: task(s) ", "", CP_STATUS_FAILED},
+    {"line ", " Killed ", CP_STATUS_FAILED},
+    {"Caught signal ", "", CP_STATUS_FAILED},
     {"Segmentation fault", "", CP_STATUS_FAILED},
     {"(core dumped)", "", CP_STATUS_FAILED},
     {"*** ", "Process received signal", CP_STATUS_FAILED},
@@ -105,6 +113,29 @@ void cp_log_drop_row(CpLog *log, guint64 line, const char *cause)
     cp_reading_note(log->reading, line, "a row is left out: %s", cause);
     if (log->run)
         cp_run_warn(log->run, "some rows of its log could not be read");
+}
+
+const char *cp_log_find_figures(const char *line, int count)
+{
+    static const char *const verdicts[] = {"N/A", "Pass", "Fail", NULL};
+    const char *at = strchr(line, '\0');
+    for (; count > 0; count--) {
+        while (at > line && cp_text_is_blank(at[-1]))
+            at--;
+        const char *end = at;
+        while (at > line && !cp_text_is_blank(at[-1]))
+            at--;
+        g_autofree char *word = g_strndup(at, (gsize)(end - at));
+        double figure;
+        if (!cp_number_read_real(word, &figure) && !g_strv_contains(verdicts, word))
+            return NULL;
+    }
+    return strchr(at, '.') ? at : NULL;
+}
+
+void cp_log_drop_overrun_row(CpLog *log)
+{
+    cp_log_drop_row(log, log->text->line, "other text runs into it");
 }
 
 gboolean cp_log_line_is_whole(const CpLog *log)

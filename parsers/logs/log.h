@@ -46,6 +46,13 @@ void cp_log_close_run(CpLog *log);
 /* Names a row that is left out, on stderr and in the run's warnings. */
 void cp_log_drop_row(CpLog *log, guint64 line, const char *cause);
 
+/* Where the last `count` words begin, if they are figures and one has decimals. Else NULL. Such a
+ * line is a row that other output has run into. */
+const char *cp_log_find_figures(const char *line, int count);
+
+/* Names the current line as such a row. */
+void cp_log_drop_overrun_row(CpLog *log);
+
 /* Whether the current line has its ending. Without one, its last number may lack digits. */
 gboolean cp_log_line_is_whole(const CpLog *log);
 

@@ -5,7 +5,7 @@
 #include "results/cells.h"
 #include "results/number.h"
 
-enum { MOST_WORDS = CP_NCCL_MOST_COLUMNS + 8 };
+enum { MOST_WORDS = CP_NCCL_MOST_COLUMNS + 8, FIGURES_IN_HALF = 4 };
 
 typedef enum { SIZE, WORD, FIGURE, TIME, UNUSED, COUNT_WRONG, DEVIATION, EXTRA } Kind;
 
@@ -218,6 +218,15 @@ static gboolean is_broken_figure(const CpLog *log, const char *word)
     return g_ascii_isdigit(*word) && !cp_roster_has_host(log->roster, name);
 }
 
+/* Until 2022, alltoall left its reduction blank. */
+static gboolean is_after_blank_op(const CpNcclTable *table, const char *word)
+{
+    const Column *column = table->columns[table->filled];
+    double figure;
+    return column->kind == WORD && column->offset == AT(op) && !g_ascii_isalpha(*word) &&
+           cp_number_read_real(word, &figure);
+}
+
 /* Takes words up to the end of the row or the start of other output. Returns their count, or -1
  * if that output starts inside a figure. */
 static int take_words(CpNcclTable *table, CpLog *log, char **words, int count)
@@ -227,6 +236,7 @@ static int take_words(CpNcclTable *table, CpLog *log, char **words, int count)
     while (taken < count && table->filled < table->part_ends[table->halves] &&
            !table->interrupted) {
         char *word = words[taken];
+        table->filled += is_after_blank_op(table, word);
         if (!take_word(table, log->run, word)) {
             table->interrupted = TRUE;
             char *end =
@@ -305,17 +315,38 @@ static gboolean is_cut(const CpNcclTable *table, const CpLog *log, char **words,
            !g_str_equal(words[count - 1], "N/A");
 }
 
+static gboolean starts_row(char **words, int count)
+{
+    gint64 number;
+    return count >= 3 && cp_number_read_integer(words[0], &number) &&
+           cp_number_read_integer(words[1], &number) && g_ascii_islower(*words[2]);
+}
+
+void cp_nccl_table_take_other(CpNcclTable *table, CpLog *log, const char *line)
+{
+    if (*line == '#' || !cp_log_find_figures(line, FIGURES_IN_HALF))
+        return;
+    if (table->count) {
+        /* Or else the next figures would take the place of these. */
+        settle_row(table, log, FALSE);
+        cp_log_drop_overrun_row(log);
+    } else if (log->ended) {
+        g_autofree char *copy = g_strdup(line);
+        char *words[3];
+        if (starts_row(words, cp_text_split(copy, words, 3)))
+            cp_reading_note(log->reading, log->text->line,
+                            "a row is left out: it comes after its table's end");
+    }
+}
+
 void cp_nccl_table_take(CpNcclTable *table, CpLog *log, char *line)
 {
     char *words[MOST_WORDS];
     int count = cp_text_split(line, words, MOST_WORDS);
     count = MIN(count, MOST_WORDS);
-    gint64 number;
     double figure;
     gboolean whole = cp_log_line_is_whole(log);
-    gboolean is_new = count >= 3 && cp_number_read_integer(words[0], &number) &&
-                      cp_number_read_integer(words[1], &number) && g_ascii_islower(*words[2]);
-    if (is_new) {
+    if (starts_row(words, count)) {
         settle_row(table, log, TRUE);
         table->preamble = table->figures[0] = table->figures[1] = cp_measurement_empty();
         table->line = log->text->line;
@@ -323,6 +354,9 @@ void cp_nccl_table_take(CpNcclTable *table, CpLog *log, char *line)
                !read_figure(words[1], &figure) || !read_figure(words[2], &figure)) {
         if (!whole && table->filled == 0)
             cp_log_drop_row(log, log->text->line, "the line is cut short");
+        else if (count >= table->part_ends[1] && cp_number_read_real(words[count - 2], &figure) &&
+                 strchr(words[count - 2], '.'))
+            cp_log_drop_row(log, log->text->line, "its size is garbled");
         return;
     } else if (table->filled == 0) {
         cp_log_drop_row(log, log->text->line, "its size is missing");
@@ -337,6 +371,10 @@ void cp_nccl_table_take(CpNcclTable *table, CpLog *log, char *line)
         finish_row(table, log, words + taken, table->interrupted || !whole ? 0 : count - taken);
     else if (!ends_part(table, table->filled) || taken < 0)
         drop_row(table, log, "its figures are garbled");
+
+    for (int i = MAX(taken, 1); i + table->part_ends[1] <= count; i++)
+        if (starts_row(words + i, count - i))
+            cp_log_drop_overrun_row(log);
 }
 
 void cp_nccl_table_close(CpNcclTable *table, CpLog *log, gboolean at_footer)

@@ -31,5 +31,8 @@ void cp_nccl_table_take_units(CpNcclTable *table, CpLog *log, const char *line);
 /* A line that starts with a digit. */
 void cp_nccl_table_take(CpNcclTable *table, CpLog *log, char *line);
 
+/* Any other line, which may still hold a row's figures. */
+void cp_nccl_table_take_other(CpNcclTable *table, CpLog *log, const char *line);
+
 /* `at_footer`: the program went on after the last row, so that row is all there will be. */
 void cp_nccl_table_close(CpNcclTable *table, CpLog *log, gboolean at_footer);

@@ -206,6 +206,8 @@ static void take(CpLog *log, char *line)
     }
     if (is_row && state->table.count)
         cp_nccl_table_take(&state->table, log, line);
+    else
+        cp_nccl_table_take_other(&state->table, log, line);
 }
 
 static void forget_check(CpMeasurement *row, G_GNUC_UNUSED gconstpointer data)

@@ -35,10 +35,14 @@ static void take_numbers(CpLog *log, char *line)
 {
     State *state = log->state;
     g_autofree char **words = g_new(char *, MOST_COLUMNS + 1);
-    int count = cp_text_split(line, words, MOST_COLUMNS + 1);
     gint64 row;
-    if (!cp_number_read_integer(words[0], &row))
+    gboolean has_figures = cp_log_find_figures(line, state->columns) != NULL;
+    int count = cp_text_split(line, words, MOST_COLUMNS + 1);
+    if (!cp_number_read_integer(words[0], &row)) {
+        if (has_figures)
+            cp_log_drop_overrun_row(log);
         return;
+    }
     if (state->columns == 0) {
         state->columns = MIN(count, MOST_COLUMNS);
         return;
@@ -101,6 +105,8 @@ static void take_remark(CpLog *log, char *line)
         cp_nvbandwidth_set_cuda_version(log->run, g_ascii_strtoll(strchr(line, ':') + 1, NULL, 10));
     } else if (g_str_has_prefix(line, "Driver Version:")) {
         cp_log_take_fact(log, line, ":", "info.driver_version");
+    } else if (state->description[0] && cp_log_find_figures(line, state->columns)) {
+        cp_log_drop_overrun_row(log);
     }
 }
 

@@ -117,6 +117,25 @@ static gboolean continues_table(const State *state, const CpMeasurement *row)
            (state->last_size == 0 || row->size_bytes - state->last_size == state->last_size);
 }
 
+/* A row that is lost still takes its place in the sweep, so that those after it are trusted. */
+static gboolean read_row(CpLog *log, char *line, CpMeasurement *row)
+{
+    State *state = log->state;
+    gboolean overrun = !g_ascii_isdigit(*line);
+    const char *figures = overrun ? cp_log_find_figures(line, state->table.count) : line;
+    char *end = NULL;
+    gint64 size = figures ? g_ascii_strtoll(figures, &end, 10) : 0;
+    gboolean is_next = size > 0 && cp_text_is_blank(*end) &&
+                       (state->last_size <= 0 || size - state->last_size == state->last_size);
+    if (cp_columns_read(&state->table, log, line, row))
+        return TRUE;
+    if (is_next && overrun)
+        cp_log_drop_overrun_row(log);
+    if (is_next && state->last_size > 0)
+        state->last_size = size;
+    return FALSE;
+}
+
 static void take(CpLog *log, char *line)
 {
     State *state = log->state;
@@ -129,7 +148,10 @@ static void take(CpLog *log, char *line)
         take_comment(log, line);
     } else if (strstr(line, "DATA VALIDATION ERROR")) {
         cp_run_worsen(log->run, CP_STATUS_WRONG, "wrong values");
-    } else if (!cp_columns_read(&state->table, log, line, &row)) {
+    } else if (g_str_has_prefix(line, "nprocs: ") || strstr(line, "This is a test with ")) {
+        cp_reading_note(log->reading, log->text->line, "left out, as start-up has no columns");
+        log->ended = cp_rows_count(log->run->rows) == 0;
+    } else if (!read_row(log, line, &row)) {
         state->interrupted = TRUE;
     } else if (!continues_table(state, &row)) {
         cp_reading_note(log->reading, log->text->line,

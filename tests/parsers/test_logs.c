@@ -92,6 +92,43 @@ START_TEST(reads_bandwidthtest_and_does_not_guess_its_megabyte)
 }
 END_TEST
 
+START_TEST(a_row_behind_other_text_is_named_and_costs_no_other_row)
+{
+    cp_test_expect(g_strdup("# OSU MPI Latency Test\n# Size Latency (us)\n1 0.50\n[n1:7] slow 2 "
+                            "0.75\n4 0.8x\n8 1.25\nload: 1 0.25\n"),
+                   "size_bytes time_us", "1 0.5\n8 1.25\n",
+                   "in:4: a row is left out: other text runs into it\n"
+                   "in:5: a row is left out: it does not fit the table's header\n");
+    cp_test_expect(cp_test_edited("imb.log", "      512 ", "[n1:7] slow 512 "), "size_bytes",
+                   "0\n1048576\n2097152\n", "in:19: a row is left out: other text runs into it\n");
+    cp_test_expect(cp_test_edited("nvbandwidth.log", " 1    388", "[n1:7] slow 1 388"),
+                   "algbw_gb_s", "391.25\n-\n-\n-\n",
+                   "in:12: a row is left out: other text runs into it\n");
+    cp_test_expect(cp_test_edited("bandwidthtest.log", "32000000\t\t\t11.5", "slow 32000000 11.5"),
+                   "direction", "d2d\n", "in:8: a row is left out: other text runs into it\n");
+}
+END_TEST
+
+START_TEST(osu_passes_only_if_nothing_killed_it)
+{
+    static const char *const endings[][2] = {
+        {"run.sh: line 3:  71 Killed     osu_latency", "failed\n"},
+        {"n1: rank 1 died from signal 11", "failed\n"},
+        {"n1: rank 1 exited with code 1", "failed\n"},
+        {"flux-job: task(s) exited with exit code 1", "failed\n"},
+        {"[n1:71:0:71] Caught signal 7 (Bus error)", "failed\n"},
+        {"^Csrun: forcing job termination", "truncated\n"},
+        {"The user-provided time limit for job execution has been reached:", "truncated\n"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(endings); i++)
+        cp_test_expect(g_strconcat("# OSU MPI Latency Test\n# Size Latency (us)\n1 0.50\n",
+                                   endings[i][0], "\n", NULL),
+                       "status", endings[i][1], "");
+    cp_test_expect(g_strdup("# OSU MPI Init Test\nnprocs: 2, min: 1 ms, max: 3 ms, avg: 2 ms\n"),
+                   "benchmark status", "init ok\n", "in:2: left out, as start-up has no columns\n");
+}
+END_TEST
+
 START_TEST(reads_our_own_output_and_not_its_table)
 {
     cp_test_expect(cp_test_fixture("commsperf.log"),
@@ -228,7 +265,8 @@ END_TEST
 
 CP_TEST_SUITE("logs", reads_osu, reads_imb_and_tells_its_megabyte, reads_nvbandwidth,
               reads_bandwidthtest_and_does_not_guess_its_megabyte,
-              reads_our_own_output_and_not_its_table, prefixes_and_line_endings_change_nothing,
-              one_file_holds_any_tools_in_any_order, labelled_runs_may_interleave,
-              a_cut_at_any_byte_gives_no_wrong_figure_and_no_pass,
+              a_row_behind_other_text_is_named_and_costs_no_other_row,
+              osu_passes_only_if_nothing_killed_it, reads_our_own_output_and_not_its_table,
+              prefixes_and_line_endings_change_nothing, one_file_holds_any_tools_in_any_order,
+              labelled_runs_may_interleave, a_cut_at_any_byte_gives_no_wrong_figure_and_no_pass,
               many_faults_are_listed_by_their_lines)

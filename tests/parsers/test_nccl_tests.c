@@ -54,6 +54,9 @@ START_TEST(reads_the_older_layouts)
                    "op time_us wrong status", "- 7.5 0 ok\n- 7.25 0 ok\n", "");
     cp_test_expect(g_strconcat(header, "# Out of bounds values : 1 FAILED\n", NULL), "wrong status",
                    "- wrong\n- wrong\n", "");
+    cp_test_expect(g_strdup("# size count type redop time algbw busbw error\n"
+                            "64 2 float        7.5 0.01 0.02 N/A\n# Out of bounds values : 0 OK\n"),
+                   "op time_us busbw_gb_s status", "- 7.5 0.02 ok\n", "");
 }
 END_TEST
 
@@ -111,6 +114,29 @@ START_TEST(a_row_broken_inside_a_number_is_named_and_not_guessed)
 }
 END_TEST
 
+START_TEST(no_row_is_lost_in_silence)
+{
+#define ROW " 4 float sum -1 7.5 0.01 0.02 0 7.25 0.01 0.02 0"
+    static const char *const cases[][2] = {
+        {"8" ROW "\nn1:5:5 [0] NCCL INFO Launch mo 16" ROW "\n", "3: other text runs into it"},
+        {"8" ROW "\n1x" ROW "\n", "3: its size is garbled"},
+        {"8" ROW " 16" ROW "\n", "2: other text runs into it"},
+        {"8" ROW "\n# Out of bounds values : 0 OK\n16" ROW "\n",
+         "4: it comes after its table's end"},
+    };
+#undef ROW
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *fault = cases[i][1];
+        g_autofree char *message =
+            g_strdup_printf("in:%c: a row is left out%s\n", fault[0], fault + 1);
+        cp_test_expect(g_strconcat("# size count type redop root time algbw busbw #wrong time "
+                                   "algbw busbw #wrong\n",
+                                   cases[i][0], NULL),
+                       "size_bytes", "8\n8\n", message);
+    }
+}
+END_TEST
+
 START_TEST(failures_mark_their_own_run)
 {
     const char *footer = "# Out of bounds values : 0 OK";
@@ -165,4 +191,5 @@ CP_TEST_SUITE("nccl-tests", reads_rows_and_what_the_header_says, reads_the_older
               reads_the_columns_that_options_add, refuses_a_unit_that_it_does_not_know,
               other_output_inside_a_row_changes_nothing,
               a_row_broken_inside_a_number_is_named_and_not_guessed, failures_mark_their_own_run,
-              split_communicators_are_counted, reads_json_and_leaves_its_environment)
+              no_row_is_lost_in_silence, split_communicators_are_counted,
+              reads_json_and_leaves_its_environment)
