@@ -3,10 +3,10 @@
 
 #include "config/schema.h"
 #include "config/user.h"
+#include "core/secrets.h"
 
-const char cp_secrets_pattern[] = "TOKEN([^A-Z]|$)|SECRET|PASS(W|PHRASE)|CREDENTIAL|AUTHORIZATION|"
-                                  "(^|[^A-Z]|API|ACCESS)KEY([^A-Z]|$)|://[^/@ ]*:[^/@ ]*@";
-const char cp_secrets_hidden[] = "(hidden)";
+const char cp_secrets_pattern[] = CP_SECRETS_PATTERN;
+const char cp_secrets_hidden[] = CP_SECRETS_HIDDEN;
 
 gboolean cp_secrets_match(const char *text)
 {

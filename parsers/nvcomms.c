@@ -3,6 +3,7 @@
 #include "config.h"
 #include "parsers/nvcomms.h"
 
+#include "core/secrets.h"
 #include "parsers/members.h"
 #include "parsers/nccl.h"
 #include "results/cells.h"
@@ -44,6 +45,15 @@ static const char *const columns[][2] = {
     {"switch_type", "info.label.switch"},
 };
 
+void cp_nvcomms_set_variable(CpRun *run, const char *name, const char *value)
+{
+    g_autofree char *field = g_strconcat("env.", name, NULL);
+    g_autofree char *setting = g_strconcat(name, "=", value, NULL);
+    gboolean is_secret =
+        g_regex_match_simple(CP_SECRETS_PATTERN, setting, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    cp_fields_set(run->fields, field, is_secret ? CP_SECRETS_HIDDEN : value);
+}
+
 /* srun OPTIONS env K=V env K=V bash -c [PRE; ]run_test BINARY FLAGS[; POST] */
 static void take_command(CpRun *run, const char *command)
 {
@@ -58,8 +68,7 @@ static void take_command(CpRun *run, const char *command)
             continue;
         *value++ = '\0';
         gboolean is_marker = *name == 'x' && g_ascii_strcasecmp(value, "default") == 0;
-        g_autofree char *field = g_strconcat("env.", name + is_marker, NULL);
-        cp_fields_set(run->fields, field, is_marker ? "default" : value);
+        cp_nvcomms_set_variable(run, name + is_marker, is_marker ? "default" : value);
     }
     char *test = script ? (char *)cp_text_after(script, "run_test ") : NULL;
     if (!test)
@@ -159,7 +168,17 @@ static void apply(CpRun *run, const CpFields *metadata)
     }
 }
 
-/* A step's exit status is that of its last iteration. 0 proves nothing: older jobs masked it. */
+/* 0 proves nothing: older jobs masked the status. */
+static void apply_result(CpRun *run, const CpFields *result)
+{
+    const char *code = cp_fields_get(result, "ret_code");
+    if (code && *code && strcmp(code, "0") != 0) {
+        g_autofree char *detail = g_strconcat("its step exited with ", code, NULL);
+        cp_run_worsen(run, CP_STATUS_FAILED, detail);
+    }
+}
+
+/* A step's exit status is that of its last iteration. */
 static void apply_exit_status(CpMembers *members, CpRun *run, const char *path)
 {
     const char *iteration = g_strrstr(path, "_iter");
@@ -171,11 +190,8 @@ static void apply_exit_status(CpMembers *members, CpRun *run, const char *path)
     g_autofree char *next = g_strdup_printf("%s_iter%" G_GUINT64_FORMAT ".yml", name, number + 1);
     g_autoptr(GArray) result =
         read_metadata(members, cp_members_find(members, step, "result.txt"), '=');
-    const char *code = cp_fields_get(result, "ret_code");
-    if (code && *code && strcmp(code, "0") != 0 && !cp_members_find(members, folder, next)) {
-        g_autofree char *detail = g_strconcat("its step exited with ", code, NULL);
-        cp_run_worsen(run, CP_STATUS_FAILED, detail);
-    }
+    if (!cp_members_find(members, folder, next))
+        apply_result(run, result);
 }
 
 typedef struct {
@@ -184,6 +200,36 @@ typedef struct {
     const char *folder;
     const CpFields *sweep, *set;
 } TestSet;
+
+/* Takes `detail`. */
+static CpRun *run_without_log(char *detail)
+{
+    CpRun *run = cp_run_new();
+    run->tool = g_strdup("nccl-tests");
+    run->backend = g_strdup("nccl");
+    run->detail = detail;
+    return run;
+}
+
+static void add_run(const TestSet *set, CpRun *run, const CpFields *metadata)
+{
+    apply(run, set->sweep);
+    apply(run, set->set);
+    apply(run, metadata);
+    cp_run_set_text(&run->source, set->mark->archive ? set->mark->archive : set->folder);
+    cp_reading_add_run(&set->mark->reading, run);
+}
+
+/* A step whose tasks never started leaves only its result.txt. */
+static void add_lone_step(const TestSet *set, CpMember *member)
+{
+    g_autoptr(GArray) result = read_metadata(set->members, member, '=');
+    const char *name = member->path + strlen(set->folder) + 1;
+    g_autoptr(CpRun) run = run_without_log(
+        g_strdup_printf("the step %.*s has no .yml", (int)strcspn(name, "/"), name));
+    apply_result(run, result);
+    add_run(set, run, result);
+}
 
 static void add_runs(const TestSet *set, CpMember *member)
 {
@@ -195,21 +241,12 @@ static void add_runs(const TestSet *set, CpMember *member)
     }
     g_autoptr(GPtrArray) runs =
         cp_members_use_runs(cp_members_find(set->members, set->folder, log_name));
-    if (runs->len == 0) {
-        CpRun *run = cp_run_new();
-        run->tool = g_strdup("nccl-tests");
-        run->backend = g_strdup("nccl");
-        run->detail = g_strdup_printf("%s is missing or has no table", log_name);
-        g_ptr_array_add(runs, run);
-    }
+    if (runs->len == 0)
+        g_ptr_array_add(
+            runs, run_without_log(g_strdup_printf("%s is missing or has no table", log_name)));
     for (guint i = 0; i < runs->len; i++) {
-        CpRun *run = runs->pdata[i];
-        apply(run, set->sweep);
-        apply(run, set->set);
-        apply(run, metadata);
-        apply_exit_status(set->members, run, member->path);
-        cp_run_set_text(&run->source, set->mark->archive ? set->mark->archive : set->folder);
-        cp_reading_add_run(&set->mark->reading, run);
+        apply_exit_status(set->members, runs->pdata[i], member->path);
+        add_run(set, runs->pdata[i], metadata);
     }
 }
 
@@ -235,6 +272,13 @@ static gboolean assemble(CpMembers *members, CpMember *mark)
         if (member != mark && member != set_member && g_str_has_suffix(member->path, ".yml") &&
             !strchr(member->path + strlen(folder) + 1, '/'))
             add_runs(&set, member);
+    }
+    for (guint i = 0; i < below->len; i++) {
+        CpMember *member = below->pdata[i];
+        const char *name = strchr(member->path + strlen(folder) + 1, '/');
+        if (member->fate == CP_MEMBER_ALONE && name && g_str_equal(name, "/result.txt") &&
+            follows_digits(member->path, name, "_job"))
+            add_lone_step(&set, member);
     }
     return TRUE;
 }

@@ -76,8 +76,7 @@ static void describe_run(const CpCsv *csv, CpRun *run)
         if (!value || !*value)
             continue;
         if (g_str_has_prefix(name, "test_env_vars.")) {
-            g_autofree char *field = g_strconcat("env", strchr(csv->titles->pdata[i], '.'), NULL);
-            cp_fields_set(run->fields, field, value);
+            cp_nvcomms_set_variable(run, strchr(csv->titles->pdata[i], '.') + 1, value);
         } else if (g_str_has_prefix(name, "test_config.")) {
             take_config(run, dot + 1, value);
         } else {
