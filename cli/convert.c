@@ -98,6 +98,8 @@ int cp_cli_convert(int argc, char **argv)
     char **operands = cp_cli_parse(&usage, argc, argv, &status);
     if (!operands)
         return status;
+    if (strstr(output, "://"))
+        return cp_cli_fail(CP_EXIT_USAGE, "--output takes a file; for a URL, use commsperf upload");
     CpWriteFormat format;
     const char *path = parse_output(output, &format);
     if (!path || !*path)

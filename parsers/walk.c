@@ -101,6 +101,7 @@ static void walk_archive(Place place, CpText *text)
     archive_read_support_filter_zstd(archive);
     archive_read_support_filter_lz4(archive);
     archive_read_support_format_tar(archive);
+    archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
     archive_read_support_format_zip_streamable(archive);
     archive_read_support_format_raw(archive);
 

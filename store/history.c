@@ -11,11 +11,20 @@
 
 enum { PAGE_RUNS = 1024 };
 
+/* A mistyped one must not pass for a missing file, whose name would be shown with its password. */
+static gboolean is_meant_for_url(const char *input)
+{
+    return strstr(input, "://") ||
+           (!g_file_test(input, G_FILE_TEST_EXISTS) &&
+            g_regex_match_simple("^ *(postgres|mysql|mariadb).*:.*@|password *=", input,
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0));
+}
+
 gboolean cp_history_recognise(const char *input)
 {
     static const char magic[] = "SQLite format 3";
     if (!g_file_test(input, G_FILE_TEST_IS_REGULAR))
-        return strstr(input, "://") != NULL;
+        return is_meant_for_url(input);
     char head[sizeof magic] = "";
     FILE *file = fopen(input, "rb");
     gboolean matches =
@@ -27,7 +36,7 @@ gboolean cp_history_recognise(const char *input)
 
 CpUrl *cp_history_locate(const char *input, GError **error)
 {
-    return strstr(input, "://") ? cp_url_parse(input, error) : cp_url_for_sqlite(input);
+    return is_meant_for_url(input) ? cp_url_parse(input, error) : cp_url_for_sqlite(input);
 }
 
 /* A day alone stands for its first second, or as an end for its last. */

@@ -51,7 +51,7 @@ test_name: "ar"
 log_name: "${step}_iter$i.txt"
 timestamp: "1798912800"
 iteration: "$i"
-cmd: "srun --mpi=pmix env P=/opt/venv x env xNCCL_ALGO=default bash -c pre; run_test /venv/all_reduce_perf -b8 -R1 --op=max; run_test_status=\$?"
+cmd: "srun --mpi=pmix env P=/opt/venv x env HF_TOKEN=s3cret env xNCCL_ALGO=default bash -c pre; run_test /venv/all_reduce_perf -b8 -R1 --op=max; run_test_status=\$?"
 END
     done
     echo 'ret_code="139"' >"$folder/$step/result.txt"
@@ -64,7 +64,35 @@ END
         ' 6 H100_birch 2027-01-02T18:00:00Z 1 /opt/venv x default 1 max 2.27.3 ok' \
         ' 6 H100_birch 2027-01-02T18:00:00Z 2 /opt/venv x default 1 max 2.27.3 failed'
     run -0 commsperf convert -i tarball:sweep.tar.gz -o csv:out --max-workers 2 -P -c
-    [[ $(wc -l <out) == 13 ]]
+    [[ $(wc -l <out) == 13 && $(<out) != *s3cret* ]]
+
+    mkdir "$folder/1_2_LOG_never_env1_args1_job77"
+    printf 'test_name="never"\nret_code="1"\n' >"$folder/1_2_LOG_never_env1_args1_job77/result.txt"
+    same "$(cells 'name system status' sweep | tail -n 1)" 'never H100_birch failed'
+}
+
+@test "the CSV of nvcomms-perf keeps its settings and not its secrets" {
+    cat >theirs.csv <<END
+test_env_vars.NCCL_ALGO,test_env_vars.HF_TOKEN,test_result.size,test_result.in_place.time
+Ring,s3cret,8,1.5
+END
+    same "$(cells 'env.NCCL_ALGO env.HF_TOKEN time_us' theirs.csv)" 'Ring (hidden) 1.5'
+}
+
+@test "tar files that were joined are all read" {
+    tar -cf a.tar -C "$LOGS" osu.log
+    tar -cf b.tar -C "$LOGS" imb.log
+    cat a.tar b.tar >both.tar
+    same "$(cells tool both.tar | sort -u)" imb osu
+}
+
+@test "a database URL that is mistyped or misplaced does not show its password" {
+    for url in {postgres:/,mysql//}u:s3cret@127.0.0.1/x 'host=127.0.0.1 password=s3cret'; do
+        run -2 commsperf convert "$url"
+        [[ $output == *"a database URL starts with"* && $output != *s3cret* ]]
+    done
+    run -2 commsperf convert "$LOGS/osu.log" -o postgresql://u:s3cret@127.0.0.1/x
+    [[ $output == *"use commsperf upload" && $output != *s3cret* ]]
 }
 
 @test "CSV and JSON Lines survive each other, and a run given twice counts once" {
