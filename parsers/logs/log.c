@@ -105,7 +105,7 @@ void cp_log_close_run(CpLog *log)
     g_clear_pointer(&log->run, cp_run_unref);
     g_clear_pointer(&log->roster, cp_roster_free);
     g_clear_pointer(&log->trouble, g_free);
-    log->ended = FALSE;
+    log->ended = log->size_was_split = FALSE;
 }
 
 void cp_log_drop_row(CpLog *log, guint64 line, const char *cause)
@@ -255,6 +255,22 @@ static CpLog *look_for_start(Scanner *scanner, char *line, CpLog *log, char **te
     return log;
 }
 
+/* Whether the line is the first digits of a row, with "[host:12] ..." or "host:12 ..." after them.
+ */
+static gboolean splits_size(const CpLog *log, const char *text)
+{
+    gsize digits = strspn(text, G_CSET_DIGITS);
+    if (digits == 0 || text[digits] == '[')
+        return digits > 0;
+    g_autofree char *name = g_strndup(text, MIN(strcspn(text, ":"), LONGEST_DETAIL));
+    if (cp_roster_has_host(log->roster, name))
+        return FALSE;
+    for (gsize i = 1; i <= digits && i < strlen(name); i++)
+        if (cp_roster_has_host(log->roster, name + i))
+            return TRUE;
+    return FALSE;
+}
+
 static void scan_line(Scanner *scanner, char *line)
 {
     cp_prefix_remove_styling(line);
@@ -272,8 +288,16 @@ static void scan_line(Scanner *scanner, char *line)
             look_for_trouble(scanner, line);
         cp_prefix_blank_tags(text);
     }
-    if (log)
-        log->dialect->take(log, cp_text_skip_blanks(text));
+    if (!log)
+        return;
+    text = cp_text_skip_blanks(text);
+    if (log->size_was_split && g_ascii_isdigit(*text) && !strchr(text, ':')) {
+        log->size_was_split = FALSE;
+        cp_log_drop_row(log, log->text->line, "other text splits its size");
+        return;
+    }
+    log->size_was_split |= strchr(text, ':') && log->run && !log->ended && splits_size(log, text);
+    log->dialect->take(log, text);
 }
 
 static void read_log(CpText *text, CpReading *reading)

@@ -23,6 +23,7 @@ typedef struct {
     const CpDialect *dialect;
     CpStatus trouble_status;
     gboolean trouble_came_late;
+    gboolean size_was_split; /* so the next digits are the rest of it */
 } CpLog;
 
 struct CpDialect {

@@ -111,6 +111,11 @@ START_TEST(a_row_broken_inside_a_number_is_named_and_not_guessed)
                    "1024\n1024\n17179869184\n17179869184\n",
                    "in:15: a row is left out: its figures are garbled\n"
                    "in:16: a row is left out: its size is missing\n");
+    const char *const splits[] = {" 41cedar:5:5 [1] NCCL INFO x\n94304", " 41[n1:7] slow\n94304"};
+    for (gsize i = 0; i < G_N_ELEMENTS(splits); i++)
+        cp_test_expect(edited(" 4194304", splits[i]), "size_bytes",
+                       "1024\n1024\n17179869184\n17179869184\n",
+                       "in:16: a row is left out: other text splits its size\n");
 }
 END_TEST
 
