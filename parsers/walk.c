@@ -186,7 +186,8 @@ static void walk_folder(CpMembers *members, const char *path)
             fts_set(tree, entry, FTS_SKIP);
         else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS)
             cp_members_fail(members, entry->fts_path, g_strerror(entry->fts_errno));
-        else if (kind == FTS_F && cp_members_role(members, entry->fts_path) != CP_ROLE_SKIP)
+        else if ((kind == FTS_F || kind == FTS_SLNONE) &&
+                 cp_members_role(members, entry->fts_path) != CP_ROLE_SKIP)
             walk_file(members, entry->fts_path, TRUE);
     }
     fts_close(tree);

@@ -84,9 +84,18 @@ gboolean cp_columns_read(CpColumns *table, CpLog *log, char *line, CpMeasurement
         cp_run_worsen(log->run, CP_STATUS_TRUNCATED, "its output stops before its end");
         return FALSE;
     }
-    if (fits)
+    /* The digits that are left of a split size are fewer than those of the size before. */
+    gboolean split = fits && table->after_fragment && row->size_bytes != CP_NO_INTEGER &&
+                     row->size_bytes < table->last_size;
+    table->after_fragment = !fits;
+    if (split) {
+        cp_log_drop_row(log, log->text->line, "other output has split its size");
+    } else if (fits) {
         table->last_decimals = decimals;
-    else if (cp_number_read_real(words[0], &number) && (count == 1 || g_ascii_isdigit(*words[1])))
+        table->last_size = row->size_bytes;
+    } else if (cp_number_read_real(words[0], &number) &&
+               (count == 1 || g_ascii_isdigit(*words[1]))) {
         cp_log_drop_row(log, log->text->line, "it does not fit the table's header");
-    return fits;
+    }
+    return fits && !split;
 }

@@ -14,6 +14,8 @@ typedef struct {
     const CpColumnTitle *titles[CP_COLUMNS_MOST]; /* NULL for one that we have no use for */
     int count;                                    /* 0 where no table is open */
     int last_decimals;                            /* of the last word of the row above */
+    gint64 last_size;
+    gboolean after_fragment; /* digits that were no row came since */
 } CpColumns;
 
 /* Titles may hold blanks. Names a table whose figures are in no known unit, and leaves it shut. */

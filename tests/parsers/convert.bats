@@ -168,3 +168,10 @@ END
     [[ -f $corpus/expected.tsv ]] || skip "no corpus of other people's logs at $corpus"
     python3 "$BATS_TEST_DIRNAME/corpus.py" "$corpus"
 }
+
+@test "a link in a folder that leads nowhere is named" {
+    mkdir logs
+    ln -s /no/such/run.log logs/lost.log
+    run -2 commsperf convert logs -o out.csv
+    [[ $output == *'logs/lost.log: No such file or directory'* ]]
+}

@@ -60,6 +60,16 @@ START_TEST(reads_imb_and_tells_its_megabyte)
 }
 END_TEST
 
+START_TEST(the_rest_of_a_split_size_is_no_size)
+{
+    cp_test_expect(
+        cp_test_edited("imb.log", "1048576           40       100.00     10485.76",
+                       "1048576 40 100.00 10485.76\n2link is down\n097152 20 200.00 10485.76"),
+        "size_bytes", "0\n1048576\n512\n2097152\n",
+        "in:14: a row is left out: other output has split its size\n");
+}
+END_TEST
+
 START_TEST(reads_nvbandwidth)
 {
     const char *names = "direction device peer time_us algbw_gb_s busbw_gb_s status";
@@ -263,7 +273,8 @@ START_TEST(many_faults_are_listed_by_their_lines)
 }
 END_TEST
 
-CP_TEST_SUITE("logs", reads_osu, reads_imb_and_tells_its_megabyte, reads_nvbandwidth,
+CP_TEST_SUITE("logs", reads_osu, reads_imb_and_tells_its_megabyte,
+              the_rest_of_a_split_size_is_no_size, reads_nvbandwidth,
               reads_bandwidthtest_and_does_not_guess_its_megabyte,
               a_row_behind_other_text_is_named_and_costs_no_other_row,
               osu_passes_only_if_nothing_killed_it, reads_our_own_output_and_not_its_table,
