@@ -8,6 +8,7 @@ results_libresults_a_SOURCES = \
 	results/fields.c results/fields.h \
 	results/identity.c results/identity.h \
 	results/index.c results/index.h \
+	results/intern.c \
 	results/node.c results/node.h \
 	results/number.c results/number.h \
 	results/outfile.c results/outfile.h \
