@@ -318,6 +318,12 @@ GPtrArray *cp_series_varying(const GPtrArray *series)
 
 CpSeries *cp_series_pool(const GPtrArray *series)
 {
+    if (series->len == 1) {
+        const CpSeries *only = series->pdata[0];
+        CpSeries shared = {cp_series_common(series), g_ptr_array_ref(only->runs),
+                           g_array_ref(only->points), g_array_ref(only->samples)};
+        return g_memdup2(&shared, sizeof shared);
+    }
     CpSeries *pool = series_new(cp_series_common(series));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < series->len; i++) {

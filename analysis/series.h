@@ -60,7 +60,7 @@ GPtrArray *cp_series_varying(const GPtrArray *series);
 /* The labels that all of `series` share. */
 CpLabels *cp_series_common(const GPtrArray *series);
 
-/* A new series with the samples of all of `series`. */
+/* A new series with the samples of all of `series`. Only its labels may be changed. */
 CpSeries *cp_series_pool(const GPtrArray *series);
 void cp_series_free(CpSeries *series);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpSeries, cp_series_free)

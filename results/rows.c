@@ -52,7 +52,7 @@ void cp_rows_add_interned(CpRows *rows, const CpMeasurement *row)
         rows->spilled_blocks++;
         rows->held = 0;
     } else if (rows->held == rows->capacity) {
-        rows->capacity = MAX(2 * rows->capacity, 4);
+        rows->capacity = MIN(rows->capacity + rows->capacity / 4 + 4, BLOCK_ROWS);
         rows->newest = g_renew(CpMeasurement, rows->newest, rows->capacity);
     }
     rows->newest[rows->held++] = copy;
