@@ -41,11 +41,12 @@ static void free_case(gpointer data)
     g_free(tuned);
 }
 
-/* Wrong values spoil the settings at every scale; another failure, at its count of nodes. */
+/* Wrong values spoil the settings everywhere, since a variable reaches every collective; another
+ * failure, for its collective at its count of nodes. */
 static CpLabels *spoilt_key(const CpLibrary *library, const CpLabels *labels, gboolean everywhere)
 {
     CpLabels *key = cp_labels_filter(labels, cp_library_is_setting, library);
-    cp_labels_add(key, "benchmark", cp_labels_get(labels, "benchmark"));
+    cp_labels_add(key, "benchmark", everywhere ? NULL : cp_labels_get(labels, "benchmark"));
     cp_labels_add(key, "nodes", everywhere ? NULL : cp_labels_get(labels, "nodes"));
     return key;
 }
@@ -271,8 +272,18 @@ static CpCandidate *judge_candidate(const Collector *collector, const CpCase *tu
         if (change)
             hold_against(tuned, change, base, candidate, terms);
     }
-    for (guint s = 0; s < tuned->sizes->len; s++)
+    gboolean compared = FALSE;
+    for (guint s = 0; s < tuned->sizes->len; s++) {
         candidate->shifts[s] /= MAX(terms[s], 1);
+        compared |= terms[s] > 0;
+    }
+    if (!compared) {
+        g_autofree char *settings = cp_labels_describe(candidate->chosen);
+        cp_findings_add(collector->findings, CP_SEVERITY_WARNING, "unusable", tuned->title,
+                        "%s: %s cannot win: no run of the default has its sizes, flags and other "
+                        "variables.",
+                        tuned->title, settings);
+    }
     library->examine(tuned, candidate, collector->findings);
     return candidate;
 }

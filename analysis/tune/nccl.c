@@ -10,6 +10,7 @@
 #define ALGO "env.NCCL_ALGO"
 #define PROTO "env.NCCL_PROTO"
 
+enum { SATURATING_BYTES = 1 << 30 };
 enum { ALLREDUCE = 1, ALLGATHER = 2, REDUCE_SCATTER = 4, BROADCAST = 8, REDUCE = 16 };
 
 /* The plugin reads a word that it does not know as allreduce, ring or simple. */
@@ -135,9 +136,20 @@ static void write_rows(const CpCase *tuned, const GArray *rules, FILE *out)
     }
 }
 
+/* LL, Tree or a few channels may win a short sweep, and halve the bandwidth beyond it. */
+static gboolean stops_short(const CpCase *tuned)
+{
+    return cp_case_size(tuned, tuned->sizes->len - 1) < SATURATING_BYTES;
+}
+
 static void write_cover(const CpCase *tuned, FILE *out, CpFindings *findings)
 {
     g_autoptr(GArray) rules = cp_rules_covering(tuned);
+    if (rules->len > 0) {
+        CpRule *last = &g_array_index(rules, CpRule, rules->len - 1);
+        if (cp_case_size(tuned, last->last) < SATURATING_BYTES)
+            last->to_bytes = cp_case_size(tuned, last->last);
+    }
     write_rows(tuned, rules, out);
     g_auto(CpSizeList) list = {0};
     for (guint i = 0; i < rules->len; i++) {
@@ -173,16 +185,18 @@ static gboolean write_csv(const GPtrArray *cases, gboolean patched, FILE *out, C
           out);
     for (guint i = 0; i < cases->len; i++)
         write_cover(cases->pdata[i], out, findings);
-    fputs("# and other collectives and scales get a ring, which was not measured.\n", out);
+    fputs("# and larger sizes, other collectives and other scales get a ring, which was not "
+          "measured.\n",
+          out);
     for (gsize i = 0; i < G_N_ELEMENTS(collectives); i++)
         fprintf(out, "%s,0,262143,ring,ll,0,-1,-1\n%s,0,%" G_GINT64_FORMAT ",ring,simple,0,-1,-1\n",
                 collectives[i].word, collectives[i].word, G_MAXINT64);
     if (winners > 0)
-        cp_findings_add(
-            findings, CP_SEVERITY_WARNING, "unmeasured_rows", "tuner",
-            "The example tuner cannot leave a call to NCCL, so the file forces Ring on "
-            "the collectives and scales that were not swept. Sweep all that you use, or "
-            "see --patched-tuner.");
+        cp_findings_add(findings, CP_SEVERITY_WARNING, "unmeasured_rows", "tuner",
+                        "The example tuner cannot leave a call to NCCL, so the file forces Ring on "
+                        "the collectives, scales and large sizes that were not swept. Sweep all "
+                        "that you use, or "
+                        "see --patched-tuner.");
     return winners > 0;
 }
 
@@ -241,6 +255,25 @@ static char *scope_algorithm(const GPtrArray *cases, const CpCase *found_in, con
     return g_string_free(text, FALSE);
 }
 
+static void warn_of_reach(const GPtrArray *cases, const CpLabels *exported, CpFindings *findings)
+{
+    guint swept = 0;
+    gboolean is_short = FALSE;
+    for (guint i = 0; i < cases->len; i++) {
+        int collective = collective_of(cases->pdata[i]);
+        swept |= collective < 0 ? 0 : collectives[collective].bit;
+        is_short |= stops_short(cases->pdata[i]);
+    }
+    if (is_short)
+        cp_findings_add(findings, CP_SEVERITY_WARNING, "unmeasured_sizes", "variables",
+                        "The variables hold at every size, but the sweep ends under 1 GiB. Larger "
+                        "calls may be much slower with them.");
+    if (!sets_only_algorithm(exported) && swept + 1 != 1U << G_N_ELEMENTS(collectives))
+        cp_findings_add(findings, CP_SEVERITY_WARNING, "unmeasured_collectives", "variables",
+                        "The variables also reach the collectives that were not swept, which may "
+                        "be slower with them.");
+}
+
 static void choose_exports(const GPtrArray *cases, CpFields *variables, CpFindings *findings)
 {
     const CpCase *found_in = NULL;
@@ -267,6 +300,7 @@ static void choose_exports(const GPtrArray *cases, CpFields *variables, CpFindin
         cp_fields_set(variables, cp_labels_short_name(setting->name),
                       scoped ? scoped : setting->value);
     }
+    warn_of_reach(cases, best, findings);
     g_autofree char *settings = cp_labels_describe(best);
     CpFinding *finding = cp_findings_add(
         findings, CP_SEVERITY_NOTE, "export", settings,

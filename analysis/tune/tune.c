@@ -168,9 +168,9 @@ static void write_variables(const CpFields *variables, FILE *out, CpOutcome *out
 static char *summarise(guint cases, guint rules, guint variables, const char *path)
 {
     if (rules == 0 && variables == 0)
-        return g_strdup_printf("Keep the defaults: in %u collectives and scales, no setting is "
-                               "faster beyond noise.",
-                               cases);
+        return g_strdup_printf("Keep the defaults: no usable setting is faster beyond noise in %u "
+                               "%s.",
+                               cases, cases == 1 ? "test" : "tests");
     g_autofree char *quoted = g_shell_quote(path);
     return g_strdup_printf("%u %s in %s; the variables are in the .env file beside it. Try them "
                            "first: commsperf tune --verify %s",

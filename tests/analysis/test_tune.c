@@ -262,6 +262,37 @@ START_TEST(a_variable_is_exported_only_if_it_harms_no_collective)
 }
 END_TEST
 
+START_TEST(a_variable_that_spoilt_another_collective_is_not_exported)
+{
+    add(OF(NCCL));
+    add(OF(NCCL "benchmark=allgather"));
+    add(OF(NCCL "env.NCCL_PROTO=LL128", .factor = 0.5));
+    add(OF(NCCL "env.NCCL_PROTO=LL128 benchmark=allgather", .wrong = 1));
+    cp_outcome_free(tune());
+    ck_assert_str_eq(variables, "");
+}
+END_TEST
+
+START_TEST(a_short_sweeps_winner_does_not_reach_large_sizes_in_silence)
+{
+    add(OF(NCCL));
+    add(OF(NCCL "env.NCCL_ALGO=Tree env.NCCL_PROTO=LL", .factor = 0.5));
+    g_autoptr(CpOutcome) outcome = tune();
+    ck_assert_ptr_null(strstr(rules, "9223372036854775807,tree"));
+    ck_assert_ptr_nonnull(cp_test_finding(outcome, "unmeasured_sizes"));
+    ck_assert_ptr_nonnull(cp_test_finding(outcome, "unmeasured_collectives"));
+}
+END_TEST
+
+START_TEST(a_setting_with_no_like_default_is_named)
+{
+    add(OF(""));
+    add(OF(FORCE("allreduce", "ring") "env.OMPI_MCA_btl=vader", .factor = 0.5));
+    g_autoptr(CpOutcome) outcome = tune();
+    ck_assert_ptr_nonnull(cp_test_finding(outcome, "unusable"));
+}
+END_TEST
+
 START_TEST(without_a_default_or_a_sweep_there_is_nothing_to_tune)
 {
     add(OF(FORCE("allreduce", "1")));
@@ -285,4 +316,7 @@ CP_TEST_SUITE("tune", winners_get_their_sizes_and_fences_keep_the_rest,
               for_the_stock_plugin_no_call_is_left_on_one_channel,
               an_exported_algorithm_is_kept_from_other_collectives,
               a_variable_is_exported_only_if_it_harms_no_collective,
+              a_variable_that_spoilt_another_collective_is_not_exported,
+              a_short_sweeps_winner_does_not_reach_large_sizes_in_silence,
+              a_setting_with_no_like_default_is_named,
               without_a_default_or_a_sweep_there_is_nothing_to_tune)
