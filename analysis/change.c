@@ -62,7 +62,9 @@ static CpVerdict gross_verdict(const CpChange *change, guint index, double limit
     const CpSharedSize *size = cp_launches_size(change->launches, index);
     /* nccl-tests prints size 0 for calls that do nothing. */
     double gap = size->size_bytes == 0 ? INFINITY : limit + 4 * size->noise;
-    return size->lowest[CP_NEW] - size->highest[CP_BASE] > gap   ? CP_VERDICT_SLOWER
+    /* A cold first launch in BASE must not excuse all of NEW's. */
+    double base = size->launches[CP_NEW] >= 4 ? size->base_upper_quartile : size->highest[CP_BASE];
+    return size->lowest[CP_NEW] - base > gap                     ? CP_VERDICT_SLOWER
            : size->lowest[CP_BASE] - size->highest[CP_NEW] > gap ? CP_VERDICT_FASTER
                                                                  : CP_VERDICT_UNSURE;
 }
@@ -81,12 +83,10 @@ static void find_gross(CpChange *change, double limit)
     }
 }
 
-static double gross_limit(const CpSeries *series)
+static gboolean is_on_gpus(const CpSeries *series)
 {
     const char *backend = cp_labels_get(series->labels, "backend");
-    gboolean on_gpus =
-        backend && (g_str_has_suffix(backend, "ccl") || g_str_equal(backend, "cuda"));
-    return log(on_gpus ? GROSS_ON_GPUS : GROSS_ON_HOSTS);
+    return backend && (g_str_has_suffix(backend, "ccl") || g_str_equal(backend, "cuda"));
 }
 
 static gboolean is_same(const CpShift *shift, double tolerance)
@@ -98,7 +98,7 @@ static gboolean is_same(const CpShift *shift, double tolerance)
 CpChange *cp_change_new(const CpSeries *base, const CpSeries *new, CpAspect aspect,
                         const CpChangeRules *rules)
 {
-    CpChange *change = g_new(CpChange, 1);
+    CpChange *change = g_new0(CpChange, 1);
     change->launches = cp_launches_new(base, new, aspect);
     change->count = cp_launches_sizes(change->launches);
     change->shifts = g_new(CpShift, change->count);
@@ -113,12 +113,25 @@ CpChange *cp_change_new(const CpSeries *base, const CpSeries *new, CpAspect aspe
     guint lengths = change->count == 1 ? 1 : g_bit_storage(change->count - 1) + 1;
     for (guint i = 0; i < lengths; i++)
         scan(change, MIN(1U << i, change->count), rules->risk / lengths);
-    find_gross(change, MAX(gross_limit(base), change->tolerance));
+    find_gross(change,
+               MAX(log(is_on_gpus(base) ? GROSS_ON_GPUS : GROSS_ON_HOSTS), change->tolerance));
     for (guint i = 0; i < change->count; i++)
         if (change->verdicts[i] == CP_VERDICT_UNSURE &&
             is_same(&change->shifts[i], change->tolerance))
             change->verdicts[i] = CP_VERDICT_SAME;
+    /* A host's slow spell may fall on one side alone, unless the sides took turns. */
+    change->often_slow =
+        (is_on_gpus(base) || cp_launches_alternated(change->launches)) &&
+        cp_launches_shift(change->launches, 0, change->count).disturbed_chance <= rules->risk;
     return change;
+}
+
+void cp_change_count_disturbed(CpChange *change)
+{
+    for (guint i = 0; i < change->count; i++)
+        if (change->verdicts[i] == CP_VERDICT_UNSURE &&
+            change->shifts[i].more_disturbed >= MOST_DISTURBED)
+            change->shifts[i] = cp_launches_shift_of_all(change->launches, i);
 }
 
 void cp_change_free(CpChange *change)

@@ -30,13 +30,17 @@ typedef struct {
     CpShift *shifts;
     CpVerdict *verdicts;
     guint count;
-    double tolerance; /* as a shift */
+    double tolerance;    /* as a shift */
+    gboolean often_slow; /* beyond chance, more of NEW's launches lie far above its others */
 } CpChange;
 
 CpChange *cp_change_new(const CpSeries *base, const CpSeries *new, CpAspect aspect,
                         const CpChangeRules *rules);
 void cp_change_free(CpChange *change);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpChange, cp_change_free)
+
+/* Where disturbed launches left a size in doubt, makes its shift include them. */
+void cp_change_count_disturbed(CpChange *change);
 
 /* How many sizes from `first` on have its verdict. */
 guint cp_change_stretch(const CpChange *change, guint first);

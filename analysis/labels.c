@@ -124,11 +124,9 @@ void cp_labels_add(CpLabels *labels, const char *name, const char *value)
     g_array_insert_val(labels, index, label);
 }
 
-/* Logs that do not name their collective are told apart by their files' names, less the digits
- * that number the launches. */
-static void add_file(CpLabels *labels, const char *source)
+char *cp_labels_file_pattern(const char *source)
 {
-    g_autofree char *file = g_path_get_basename(source);
+    char *file = g_path_get_basename(source);
     char *end = file;
     for (const char *c = file; *c; c++)
         if (!g_ascii_isdigit(*c))
@@ -136,6 +134,13 @@ static void add_file(CpLabels *labels, const char *source)
         else if (!g_ascii_isdigit(c[1]))
             *end++ = '*';
     *end = '\0';
+    return file;
+}
+
+/* Logs that do not name their collective are told apart by their files' names. */
+static void add_file(CpLabels *labels, const char *source)
+{
+    g_autofree char *file = cp_labels_file_pattern(source);
     cp_labels_add(labels, "file", file);
 }
 

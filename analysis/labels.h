@@ -69,3 +69,6 @@ char *cp_labels_title(const CpLabels *labels, const char *const *names);
 
 /* "NCCL_ALGO" for "env.NCCL_ALGO"; a part of `name`. */
 const char *cp_labels_short_name(const char *name);
+
+/* A file's name, with '*' for the digits that number the launches. The caller frees it. */
+char *cp_labels_file_pattern(const char *source);

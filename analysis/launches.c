@@ -148,6 +148,8 @@ static gboolean add_size(CpLaunches *launches, const CpSeriesPoint *const *point
         size.typical[s] = cp_stats_median(side->values, size.launches[s]);
         size.lowest[s] = side->values[0];
         size.highest[s] = side->values[size.launches[s] - 1];
+        if (s == CP_BASE)
+            size.base_upper_quartile = side->values[size.launches[s] - 1 - size.launches[s] / 4];
     }
     if (shared) {
         size.noise = fmax(cp_stats_median((double *)noises->data, noises->len), LEAST_NOISE);
@@ -243,6 +245,15 @@ CpShift cp_launches_shift(CpLaunches *launches, guint first, guint count)
     }
     CpShift apart = cp_shift_between(base->values, in_base, new->values, in_new, noise);
     paired.more_disturbed = apart.more_disturbed;
+    paired.disturbed_chance = apart.disturbed_chance;
     /* Pairing cancels drift, but halves the degrees of freedom. */
     return paired.error < 0.75 * apart.error ? paired : apart;
+}
+
+CpShift cp_launches_shift_of_all(CpLaunches *launches, guint index)
+{
+    Side *base = &launches->sides[CP_BASE], *new = &launches->sides[CP_NEW];
+    guint in_base = average(launches, base, index, 1), in_new = average(launches, new, index, 1);
+    return cp_shift_of_all(base->values, in_base, new->values, in_new,
+                           cp_launches_size(launches, index)->noise);
 }

@@ -17,6 +17,7 @@ typedef struct {
     gboolean is_rate; /* the values come from bandwidths */
     guint launches[CP_SIDES];
     double typical[CP_SIDES], lowest[CP_SIDES], highest[CP_SIDES];
+    double base_upper_quartile;
     double noise; /* within a launch, as a standard deviation */
 } CpSharedSize;
 
@@ -34,3 +35,6 @@ const CpSharedSize *cp_launches_size(const CpLaunches *launches, guint index);
 
 /* From BASE to NEW, on average over `count` sizes from `first`. */
 CpShift cp_launches_shift(CpLaunches *launches, guint first, guint count);
+
+/* At one size, with the disturbed launches too. */
+CpShift cp_launches_shift_of_all(CpLaunches *launches, guint index);

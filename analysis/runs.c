@@ -17,6 +17,14 @@ gboolean cp_run_is_checked(const CpRun *run)
     return FALSE;
 }
 
+gboolean cp_runs_any_checked(const GPtrArray *runs)
+{
+    for (guint i = 0; i < runs->len; i++)
+        if (cp_run_is_checked(runs->pdata[i]))
+            return TRUE;
+    return FALSE;
+}
+
 gboolean cp_run_used_sockets(const CpRun *run)
 {
     const char *network = cp_fields_get(run->fields, "info.network");
@@ -45,7 +53,7 @@ char *cp_run_describe_ending(const CpRun *run)
     if (run->source)
         g_string_append_printf(text, " (%s)", run->source);
     g_string_append_printf(text, " %s", endings[cp_run_verdict(run)]);
-    if (run->detail && *run->detail)
+    if (run->detail && !g_str_has_suffix(text->str, run->detail))
         g_string_append_printf(text, ": %s", run->detail);
     return g_string_free(text, FALSE);
 }

@@ -57,6 +57,30 @@ static size_t count_undisturbed(const double *sorted, size_t count, double *gap)
     return count;
 }
 
+static double log_choices(size_t n, size_t k)
+{
+    return lgamma((double)n + 1) - lgamma((double)k + 1) - lgamma((double)(n - k) + 1);
+}
+
+/* Fisher's exact test, on one side. */
+static double chance_of_share(size_t in_base, size_t base_count, size_t in_new, size_t new_count)
+{
+    size_t total = in_base + in_new;
+    double chance = 0;
+    for (size_t k = in_new; k <= total && k <= new_count; k++)
+        chance += exp(log_choices(new_count, k) + log_choices(base_count, total - k) -
+                      log_choices(base_count + new_count, total));
+    return chance;
+}
+
+CpShift cp_shift_of_all(double *base, size_t base_count, double *new, size_t new_count,
+                        double least_noise)
+{
+    cp_stats_sort(base, base_count);
+    cp_stats_sort(new, new_count);
+    return difference(base, base_count, new, new_count, least_noise);
+}
+
 CpShift cp_shift_between(double *base, size_t base_count, double *new, size_t new_count,
                          double least_noise)
 {
@@ -71,6 +95,11 @@ CpShift cp_shift_between(double *base, size_t base_count, double *new, size_t ne
         shift = difference(base, base_count, new, new_count, least_noise);
     shift.more_disturbed =
         (double)calm_base / (double)base_count - (double)calm_new / (double)new_count;
+    /* If BASE's values are as high as those that stand out in NEW, NEW is only faster at times. */
+    shift.disturbed_chance =
+        shift.more_disturbed > 0 && new[calm_new] - base[base_count / 2] > LEAST_GAP
+            ? chance_of_share(base_count - calm_base, base_count, new_count - calm_new, new_count)
+            : 1;
     return shift;
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/check/check.h"
 #include "analysis/check/hosts.h"
 #include "cli/command.h"
+#include "cli/dead_logs.h"
 #include "cli/inputs.h"
 #include "cli/outcome.h"
 #include "core/hostlist.h"
@@ -84,6 +85,7 @@ int cp_cli_check(int argc, char **argv)
     status = cp_inputs_read(inputs, operands, &sink);
     if (status != CP_EXIT_OK)
         return status;
+    cp_dead_logs_add(operands, results);
     g_autoptr(CpOutcome) outcome = cp_check(results, hardware, &options);
     return cp_outcome_output_show(&output, outcome, cp_outcome_chart_results,
                                   &(CpReportRequest){.results = results, .hardware = hardware});

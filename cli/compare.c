@@ -2,6 +2,7 @@
 
 #include "analysis/compare/compare.h"
 #include "cli/command.h"
+#include "cli/dead_logs.h"
 #include "cli/inputs.h"
 #include "cli/outcome.h"
 
@@ -27,7 +28,10 @@ static const char details[] =
 static int read_side(CpInputs *inputs, char *operand, CpResults *results)
 {
     CpSink sink = cp_results_sink(results);
-    return cp_inputs_read(inputs, (char *[]){operand, NULL}, &sink);
+    char *operands[] = {operand, NULL};
+    int status = cp_inputs_read(inputs, operands, &sink);
+    cp_dead_logs_add(operands, results);
+    return status;
 }
 
 static int read_apart(CpInputs *inputs, char **operands, CpResults *base, CpResults *new)

@@ -8,6 +8,7 @@ bin_commsperf_SOURCES = \
 	cli/command.c cli/command.h \
 	cli/compare.c \
 	cli/convert.c \
+	cli/dead_logs.c cli/dead_logs.h \
 	cli/diagnose.c \
 	cli/doctor.c \
 	cli/gen.c \

@@ -74,7 +74,8 @@ static CpSeverity severity_of(const CpJudgement *judgement)
 {
     if (judgement->verdict != CP_CHECK_UNTESTED)
         return judgement->verdict == CP_CHECK_FAIL ? CP_SEVERITY_FAILURE : CP_SEVERITY_NOTE;
-    return judgement->part == CP_PART_LIMITS ? CP_SEVERITY_FAILURE : CP_SEVERITY_WARNING;
+    return judgement->suspect || judgement->part == CP_PART_LIMITS ? CP_SEVERITY_FAILURE
+                                                                   : CP_SEVERITY_WARNING;
 }
 
 static char *remarks_of(const CpJudgement *judgement)
@@ -110,6 +111,8 @@ static void record(Check *check, const CpJudgement *judgement)
     if (judgement->verdict == CP_CHECK_FAIL || judgement->proves)
         cp_host_book_mark(check->book, hosts_of(series), judgement->part, judgement->verdict,
                           gpu_of(series));
+    if (judgement->suspect)
+        cp_host_book_suspect(check->book, hosts_of(series), judgement->part);
 
     g_autofree char *title = cp_labels_title(series->labels, check->varying);
     g_autofree char *place = describe_place(series);
@@ -166,7 +169,7 @@ static void add_row(Check *check, const CpJudgement *judgement, guint count)
 static gboolean end_alike(const CpJudgement *a, const CpJudgement *b)
 {
     return a->verdict == b->verdict && a->verdict != CP_CHECK_FAIL && a->basis == b->basis &&
-           a->unit == b->unit && a->remark == b->remark;
+           a->unit == b->unit && a->remark == b->remark && a->suspect == b->suspect;
 }
 
 /* Every failure gets a row. The rest of one test, which may have run on every node, share rows. */
@@ -204,10 +207,12 @@ static void judge_test(Check *check, const GPtrArray *test)
         }
         for (guint j = 0; j < check->hardware->limits->len; j++) {
             CpLimit *limit = check->hardware->limits->pdata[j];
+            if (!cp_limit_applies(limit, series->labels))
+                continue;
             guint before = judgements->len;
-            if (cp_limit_applies(limit, series->labels))
-                cp_judge_by_limit(series, limit, judgements);
-            if (judgements->len > before)
+            cp_judge_by_limit(series, limit, judgements);
+            if (!cp_limit_has_bound(limit) ||
+                (judgements->len > before && cp_limit_is_reached(limit, series)))
                 g_hash_table_add(check->limits_met, limit);
         }
     }
@@ -229,11 +234,13 @@ static void report_idle_limits(Check *check)
 {
     for (guint i = 0; i < check->hardware->limits->len; i++) {
         const CpLimit *limit = check->hardware->limits->pdata[i];
-        gboolean has_bound = limit->min_busbw_gb_s || limit->min_algbw_gb_s || limit->max_time_us;
-        if (has_bound && !g_hash_table_contains(check->limits_met, limit))
-            cp_findings_add(check->outcome->findings, CP_SEVERITY_FAILURE, "too_little_data",
-                            limit->origin, "Too little data: no result matches the limit at %s.",
-                            limit->origin);
+        if (!g_hash_table_contains(check->limits_met, limit))
+            cp_findings_add(
+                check->outcome->findings,
+                cp_limit_has_bound(limit) ? CP_SEVERITY_FAILURE : CP_SEVERITY_WARNING,
+                "too_little_data", limit->origin,
+                "Too little data: no result matches the limit at %s and covers its sizes.",
+                limit->origin);
     }
 }
 
@@ -260,6 +267,11 @@ static void judge_results(Check *check, const CpResults *results)
             "System %s has no expectation for any of these results; the table says why. "
             "Its 'hardware:' and 'limits:' give expectations.",
             check->hardware->system);
+    else if (cp_table_rows(check->unjudged) > 0)
+        cp_findings_add(check->outcome->findings, CP_SEVERITY_WARNING, "no_expectation",
+                        check->hardware->system,
+                        "Tests that count for nothing, since they have no expectation: %u.",
+                        cp_table_rows(check->unjudged));
 }
 
 CpOutcome *cp_check(const CpResults *results, const CpHardware *hardware,

@@ -19,6 +19,7 @@ static const char *const remedies[CP_PART_COUNT] = {
 typedef struct {
     char *name;
     CpCheckVerdict parts[CP_PART_COUNT];
+    gboolean suspect[CP_PART_COUNT];
     gboolean run_failed;
     GHashTable *sound_gpus; /* a set of interned names */
 } Host;
@@ -113,7 +114,20 @@ void cp_host_book_mark(CpHostBook *book, const char *hosts, CpPart part, CpCheck
             if (g_hash_table_size(host->sound_gpus) < book->hardware->gpus_per_node)
                 continue;
         }
-        host->parts[part] = MAX(host->parts[part], verdict);
+        if (verdict != CP_CHECK_PASS || !host->suspect[part])
+            host->parts[part] = MAX(host->parts[part], verdict);
+    }
+}
+
+void cp_host_book_suspect(CpHostBook *book, const char *hosts, CpPart part)
+{
+    const GPtrArray *found = hosts_of(book, hosts);
+    book->required[part] = TRUE;
+    for (guint i = 0; i < found->len; i++) {
+        Host *host = found->pdata[i];
+        host->suspect[part] = TRUE;
+        if (host->parts[part] == CP_CHECK_PASS)
+            host->parts[part] = CP_CHECK_UNTESTED;
     }
 }
 
@@ -124,8 +138,11 @@ void cp_host_book_require(CpHostBook *book, CpPart part)
 
 static gboolean is_described(const CpHardware *hardware, CpPart part)
 {
+    guint bounds = 0;
+    for (guint i = 0; i < hardware->limits->len; i++)
+        bounds += cp_limit_has_bound(hardware->limits->pdata[i]);
     const double figures[CP_PART_COUNT] = {hardware->nvlink_gb_s, hardware->nics_per_node,
-                                           hardware->hbm_gb_s, hardware->limits->len};
+                                           hardware->hbm_gb_s, bounds};
     return figures[part] > 0;
 }
 

@@ -17,6 +17,9 @@ void cp_host_book_fail_run(CpHostBook *book, const char *hosts);
 void cp_host_book_mark(CpHostBook *book, const char *hosts, CpPart part, CpCheckVerdict verdict,
                        const char *gpu);
 
+/* The part stays untested on these hosts, whatever passes, and so do they. */
+void cp_host_book_suspect(CpHostBook *book, const char *hosts, CpPart part);
+
 /* No host passes without this part. */
 void cp_host_book_require(CpHostBook *book, CpPart part);
 

@@ -9,6 +9,10 @@
 /* A size too small to reach the limit still reaches this share of it on healthy hardware. */
 #define UNSETTLED_SHARE (2.0 / 3)
 
+/* One this many times too small still reaches this share. */
+enum { SHORT_SWEEP = 16 };
+#define SHORT_SWEEP_SHARE 0.1
+
 /* The worst of the runs' medians, so that good launches cannot hide a bad one. */
 static double worst_run(const CpSeriesPoint *point, gsize figure_offset, gboolean lower_is_better)
 {
@@ -42,12 +46,25 @@ static const CpSeriesPoint *end_point(const CpSeries *series, gsize figure_offse
     return NULL;
 }
 
-static gboolean any_run_is_checked(const CpSeries *series)
+/* The largest size, unless a smaller one that should be near the limit too is far below it. */
+static const CpSeriesPoint *telling_point(const CpSeries *series, gsize figure_offset,
+                                          const CpExpectation *expectation)
 {
-    for (guint i = 0; i < series->runs->len; i++)
-        if (cp_run_is_checked(series->runs->pdata[i]))
-            return TRUE;
-    return FALSE;
+    for (guint i = series->points->len; i-- > 0;) {
+        const CpSeriesPoint *point = cp_series_point(series, i);
+        if (point->size_bytes >= expectation->settled_size &&
+            worst_run(point, figure_offset, FALSE) < UNSETTLED_SHARE * expectation->limit_gb_s)
+            return point;
+    }
+    return end_point(series, figure_offset, TRUE);
+}
+
+static gboolean looks_slow(const CpJudgement *judgement, const CpExpectation *expectation)
+{
+    if (judgement->size_bytes >= expectation->min_size)
+        return judgement->measured < judgement->limit;
+    return judgement->size_bytes >= expectation->settled_size / SHORT_SWEEP &&
+           judgement->measured < SHORT_SWEEP_SHARE * judgement->limit;
 }
 
 /* Why the figure neither passes nor fails, or NULL. */
@@ -64,13 +81,13 @@ static const char *find_doubt(const CpJudgement *judgement, const CpExpectation 
                    : NULL;
     if (judgement->measured > expectation->ceiling_gb_s)
         return "more than the described hardware can carry; the data took another path";
-    return any_run_is_checked(judgement->series) ? NULL : "its values were not checked";
+    return cp_runs_any_checked(judgement->series->runs) ? NULL : "its values were not checked";
 }
 
 CpJudgement cp_judge_by_expectation(const CpSeries *series, const CpExpectation *expectation)
 {
     const gsize figure = offsetof(CpSample, busbw_gb_s);
-    const CpSeriesPoint *point = end_point(series, figure, TRUE);
+    const CpSeriesPoint *point = telling_point(series, figure, expectation);
     CpJudgement judgement = {
         .series = series,
         .part = expectation->part,
@@ -84,6 +101,7 @@ CpJudgement cp_judge_by_expectation(const CpSeries *series, const CpExpectation 
         .limit = expectation->limit_gb_s,
     };
     judgement.remark = find_doubt(&judgement, expectation);
+    judgement.suspect = judgement.remark && looks_slow(&judgement, expectation);
     if (!judgement.remark)
         judgement.verdict = judgement.measured < judgement.limit ? CP_CHECK_FAIL : CP_CHECK_PASS;
     if (judgement.verdict == CP_CHECK_PASS && !judgement.proves &&
@@ -102,6 +120,20 @@ static gboolean is_within(const CpLimit *limit, gint64 size_bytes)
 {
     return size_bytes != CP_NO_INTEGER && size_bytes >= limit->min_size &&
            (limit->max_size == CP_NO_INTEGER || size_bytes <= limit->max_size);
+}
+
+gboolean cp_limit_is_reached(const CpLimit *limit, const CpSeries *series)
+{
+    gboolean top = !limit->max_time_us || limit->max_size == CP_NO_INTEGER;
+    gboolean bottom = !(limit->min_busbw_gb_s || limit->min_algbw_gb_s) || limit->min_size <= 0;
+    for (guint i = 0; i < series->points->len; i++) {
+        gint64 size_bytes = cp_series_point(series, i)->size_bytes;
+        if (!is_within(limit, size_bytes))
+            continue;
+        top |= size_bytes >= limit->max_size / 2;
+        bottom |= size_bytes / 2 <= limit->min_size;
+    }
+    return top && bottom;
 }
 
 /* Fills in `judgement` from the worst of the limit's sizes. FALSE if the series has none. */

@@ -44,6 +44,13 @@ static void report_unmatched(const CpPair *pair, CpSide side, CpSeverity severit
     cp_json_set_labels(finding->facts, series->labels);
 }
 
+static void report_unchecked(const CpPair *pair, CpFindings *findings)
+{
+    if (cp_runs_any_checked(pair->base->runs) && !cp_runs_any_checked(pair->new->runs))
+        cp_findings_add(findings, CP_SEVERITY_WARNING, "unchecked", pair->title,
+                        "%s: BASE checked its values, but NEW did not.", pair->title);
+}
+
 static void explain_table(const GPtrArray *pairs, CpTable *table)
 {
     const char *caveat = NULL;
@@ -77,6 +84,8 @@ static void judge_pairs(const GPtrArray *pairs, const CpCompareOptions *options,
         if (!pair->base || !pair->new)
             continue;
         g_autoptr(CpChange) times = cp_change_new(pair->base, pair->new, CP_ASPECT_TIME, &of_times);
+        cp_change_count_disturbed(times);
+        report_unchecked(pair, findings);
         cp_verdicts_add(verdicts, pair, times);
         g_autoptr(CpChange) stalls =
             cp_change_new(pair->base, pair->new, CP_ASPECT_STALLS, &of_stalls);

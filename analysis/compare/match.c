@@ -118,6 +118,23 @@ static gboolean has_both_sides(const Matcher *matcher, const GPtrArray *series)
     return sides.of[BASE]->len > 0 && sides.of[NEW]->len > 0;
 }
 
+/* Whether both sides went through the same places equally often, as a script of the user's does. */
+static gboolean were_repeated(const Matcher *matcher, const GPtrArray *places)
+{
+    guint shared = 0;
+    for (guint p = 0; p < places->len; p++) {
+        g_auto(Sides) sides = sides_of(matcher, places->pdata[p]);
+        guint runs[SIDES] = {0};
+        for (int side = 0; side < SIDES; side++)
+            for (guint s = 0; s < sides.of[side]->len; s++)
+                runs[side] += ((const CpSeries *)sides.of[side]->pdata[s])->runs->len;
+        if (runs[BASE] && runs[NEW] && runs[BASE] != runs[NEW])
+            return FALSE;
+        shared += runs[BASE] == runs[NEW];
+    }
+    return shared >= 2 && 2 * shared > places->len;
+}
+
 static void match_places(Matcher *matcher, const GPtrArray *test, const GPtrArray *settings)
 {
     g_auto(Sides) sides = sides_of(matcher, test);
@@ -127,7 +144,8 @@ static void match_places(Matcher *matcher, const GPtrArray *test, const GPtrArra
     for (guint i = 0; i < places->len; i++)
         if (!has_both_sides(matcher, places->pdata[i]))
             g_ptr_array_extend(strays, places->pdata[i], NULL, NULL);
-    if (strays->len == test->len || (strays->len > 0 && !were_tested_apart(places))) {
+    if (strays->len == test->len ||
+        (strays->len > 0 && !were_tested_apart(places) && !were_repeated(matcher, places))) {
         add_pair(matcher, test, settings);
         return;
     }

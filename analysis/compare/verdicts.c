@@ -20,7 +20,7 @@ CpVerdicts cp_verdicts_start(CpOutcome *outcome)
     CpTable *table =
         cp_table_new("Change in time, from BASE to NEW", "verdict", "test", "sizes", "change",
                      "95% interval", "at", "BASE", "NEW", "unit", "launches", NULL);
-    return (CpVerdicts){.outcome = outcome, .table = table};
+    return (CpVerdicts){.outcome = outcome, .table = table, .worst_doubt = -INFINITY};
 }
 
 static gint64 size_at(const CpChange *change, guint index)
@@ -160,7 +160,8 @@ static void report_slow_launches(const CpPair *pair, const CpChange *change, CpF
 {
     CpShift whole = cp_launches_shift(change->launches, 0, change->count);
     if (whole.more_disturbed > 0)
-        cp_findings_add(findings, CP_SEVERITY_WARNING, "slow_launches", pair->title,
+        cp_findings_add(findings, change->often_slow ? CP_SEVERITY_FAILURE : CP_SEVERITY_WARNING,
+                        "slow_launches", pair->title,
                         "%s: some launches in NEW are far slower than its others: a share of "
                         "%.0f%% more than in BASE.",
                         pair->title, 100 * whole.more_disturbed);

@@ -31,6 +31,53 @@ check() {
     done
 }
 
+# Usage: allgathers SIZE:BUSBW...
+allgathers() {
+    echo run,benchmark,backend,nodes,ranks,hosts,wrong,size_bytes,busbw_gb_s
+    for figure; do
+        echo "r,allgather,nccl,2,16,n[1-2],0,$((${figure%:*})),${figure#*:}"
+    done
+}
+
+@test "a healthy result does not cover for a slow short one, a dip or a dead launch" {
+    mkdir logs
+    nccl_log 370 2 >logs/ring1.log
+    with_ring() { check logs --assume env.NCCL_ALGO=Ring "$@"; }
+    allgathers '1<<20:5' >latency.csv
+    run -0 with_ring latency.csv
+    for figure in '1<<28:5' '1<<31:260'; do
+        allgathers "$figure" >short.csv
+        run -1 with_ring short.csv
+        [[ ${lines[-2]} == "  untested "*" n[1-2]" ]]
+    done
+    allgathers '1<<32:73' '1<<34:365' >dip.csv
+    run -1 with_ring dip.csv
+    [[ $output == *"73 GB/s at 4 GiB"* ]]
+    touch logs/ring2.log
+    run -1 with_ring
+}
+
+@test "a limit needs a result near its hardest size, and an idle ratio is named" {
+    nccl_log 480 >node.log
+    cat >systems.yaml <<'YAML'
+reached: {limits: [{benchmark: allreduce, min_size: 1G, max_size: 1024G, min_busbw_gb_s: 400}]}
+unreached: {limits: [{benchmark: allreduce, min_size: 16M, min_busbw_gb_s: 400}]}
+typo: {hardware: {gpus_per_node: 8, nvlink_gb_s: 450}, limits: [{benchmark: alreduce, min_ratio: 2}]}
+YAML
+    run -0 commsperf check node.log --systems systems.yaml --system reached
+    run -1 commsperf check node.log --systems systems.yaml --system unreached
+    run -0 commsperf check node.log --systems systems.yaml --system typo
+    [[ $output == *"warning: "*"no result matches the limit at systems.yaml:3"* ]]
+}
+
+@test "thousands of hosts" {
+    echo run,benchmark,hosts,size_bytes,time_us >many.csv
+    seq 2500 | sed 's/.*/r&,allreduce,h&,8,1/' >>many.csv
+    echo 's: {limits: [{benchmark: allreduce, max_time_us: 2}]}' >systems.yaml
+    run -0 commsperf check many.csv --system s --systems systems.yaml
+    [[ ${lines[-1]} == *"2500 pass"* ]]
+}
+
 @test "hosts and parts can be demanded" {
     nccl_log 480 >node.log
     run -0 check node.log

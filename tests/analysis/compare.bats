@@ -44,6 +44,51 @@ launches() {
     [[ $output == *"gave wrong values"* ]]
 }
 
+@test "a launch that died before its first line fails, but a copy or another file does not" {
+    launches base 3 400
+    launches new 3 401
+    cp new/run1.log new/run7.log
+    echo notes >new/README
+    run -0 commsperf compare base new
+    echo 'error while loading shared libraries: libnccl.so.2' >new/run10.log
+    run -1 commsperf compare base new/
+    [[ $output == *"run10.log) failed"* ]]
+    run -0 commsperf compare new base
+}
+
+@test "logs of each node: one that NEW lacks is missing" {
+    for host in a b c; do
+        launches "base/$host" 1 400 1 "$host"
+        launches "new/$host" 1 401 1 "$host"
+    done
+    rm -r new/c
+    run -1 commsperf compare base new
+    [[ $output == *"c1, 1 GiB to 16 GiB: passed in BASE"* ]]
+}
+
+@test "half of NEW's launches at half speed fail, and count in the change" {
+    launches base 14 400
+    launches new/fast 7 401
+    launches new/slow 7 200
+    run -1 commsperf compare base new
+    [[ $output == *"failure: "*"far slower than its others"* && $output == *"worst shows +41."* ]]
+}
+
+@test "one cold launch in BASE does not hide a twofold slowdown" {
+    launches base 4 400
+    nccl_log 180 >base/cold.log
+    launches new 5 200
+    run -1 commsperf compare base new
+    [[ ${lines[-1]} == SLOWER.* ]]
+}
+
+@test "values that NEW no longer checks are mentioned" {
+    nccl_log 400 >base.log
+    nccl_log 401 | sed -E 's|(\.[0-9]{2})  0|\1  N/A|g; s/validation: 1/validation: 0/' >new.log
+    run -0 commsperf compare base.log new.log
+    [[ $output == *"BASE checked its values, but NEW did not"* ]]
+}
+
 @test "every form holds the regression, and text from the input stays text" {
     need_program python3
     launches base 3 400 1 'a<b&c|d'

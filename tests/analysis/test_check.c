@@ -195,6 +195,9 @@ START_TEST(own_limits_pass_fail_and_must_find_a_result)
     CpMeasurement row = row_of(8, 0);
     row.time_us = 39;
     add_row(TWO_NODES, row);
+    ck_assert(g_str_has_suffix(verdicts("limited"), "refused"));
+    row.size_bytes = 1024;
+    add_row(TWO_NODES, row);
     ck_assert_str_eq(verdicts("limited"), "n1=pass n2=pass accepted");
     row.time_us = 41;
     add_row(TWO_NODES, row);
