@@ -57,11 +57,13 @@ END_TEST
 
 START_TEST(secrets_are_told_from_settings)
 {
-    static const char *const secrets[] = {"HF_TOKEN",        "AWS_SECRET_ACCESS_KEY",
-                                          "WANDB_API_KEY=1", "PGPASSWORD",
-                                          "--apikey",        "https://me:x@host/"};
-    static const char *const settings[] = {"NCCL_IB_PKEY", "--tokens", "TOKENIZERS_PARALLELISM",
-                                           "KEYBOARD", "docker://me@host:5000/image"};
+    static const char *const secrets[] = {
+        "HF_TOKEN", "AWS_SECRET_ACCESS_KEY", "WANDB_API_KEY=1", "PGPASSWORD",
+        "DB_PASS",  "MYSQL_PWD=x",           "GH_PAT",          "SLURM_JWT",
+        "--apikey", "https://me:x@host/"};
+    static const char *const settings[] = {
+        "NCCL_IB_PKEY",  "--tokens",        "TOKENIZERS_PARALLELISM",     "KEYBOARD",
+        "NCCL_ALGO=PAT", "NCCL_PAT_ENABLE", "docker://me@host:5000/image"};
     for (gsize i = 0; i < G_N_ELEMENTS(secrets); i++)
         ck_assert_msg(cp_secrets_match(secrets[i]), "%s", secrets[i]);
     for (gsize i = 0; i < G_N_ELEMENTS(settings); i++)
