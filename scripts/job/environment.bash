@@ -42,15 +42,17 @@ cp_restore_shell() {
 
 # Usage: cp_hook LINE...
 cp_hook() {
-    local cp_result=0
+    local cp_result
     cp_join $'\n' "$@"
-    set --
-    cp_evaluate "$REPLY" || cp_result=$?
+    cp_evaluate "$REPLY"
+    cp_result=$?
     cp_restore_shell
     return "$cp_result"
 }
 
+# Bash ignores the text's `set -e` if any caller stands in a condition, or before && or ||.
 cp_evaluate() {
+    local -
     eval "set --; $1"
 }
 
@@ -102,7 +104,7 @@ cp_print_environment() {
     ((${#cp_unset[@]} == 0)) || echo "unset ${cp_unset[*]}"
     for name in $(compgen -e); do
         value=${!name}
-        [[ $name != _ && $name != SHLVL && $name != *PWD && $name != SLURM_* ]] || continue
+        [[ $name != _ && $name != SHLVL && $name != ?(OLD)PWD && $name != SLURM_* ]] || continue
         if [[ -v cp_original[$name] && ${cp_original[$name]} == "$value" ]]; then
             [[ $name == COMMSPERF_* || ($name == ?(LD_LIBRARY_)PATH && -z $cp_container) ]] ||
                 cp_bears_on_performance "$name" || continue

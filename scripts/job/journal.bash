@@ -69,7 +69,7 @@ cp_fail_check() {
 # Usage: cp_give_up CAUSE [HOSTS]
 cp_give_up() {
     [[ -n $cp_stop ]] || ! cp_check_workspace || cp_fail_check job "$2" "$1"
-    cp_stop=${cp_stop:-a check before the runs failed}
+    cp_stop=${cp_stop:-a check or a hook failed}
     return 1
 }
 

@@ -83,26 +83,33 @@ cp_read_record() {
     if cp_json_field "$text" detail; then cp_why=$REPLY; fi
 }
 
+cp_prints_table() {
+    cp_is_nccl_tests || [[ ${cp_program##*/} == @(IMB-@(MPI1|NBC|RMA)|osu_!(hello|init)) ]]
+}
+
 # Usage: cp_read_log FILE PROCESSES OUTCOME. The same for another program's output.
 cp_read_log() {
-    local line headers=0 ranks=0 footer=''
+    local line headers=0 ranks=0 footer=0
     cp_end=begun cp_why='' cp_fields=()
     [[ -f $1 ]] || return 0
     while IFS= read -r line; do
         case $line in
-        *'# nThread '*) headers=$((headers + 1)) ;;
+        *'# nThread '* | '# OSU '* | '#'*'MPI Benchmarks '*' part'*) headers=$((headers + 1)) ;;
         *'# '*'Rank '*' Pid '*) ranks=$((ranks + 1)) ;;
         *'Out of bounds values'*FAILED* | [0-9]*' Fail' | *'#@ end status=wrong'*)
             cp_end=wrong cp_why='it found wrong values'
             ;;
-        *'Out of bounds values'*) footer=1 ;;
+        *'Out of bounds values'* | '# All processes entering MPI_Finalize'*) footer=1 ;;
+        '#'*) ;;
+        # OSU's tables have no last line, so a row must do.
+        *[0-9]*) [[ ${cp_program##*/} != osu_* || $line != *([[:blank:]])[0-9]* ]] || footer=$headers ;;
         esac
     done <"$1"
     [[ $cp_end != wrong && $3 == 0 ]] || return 0
     cp_end=failed
-    if cp_is_nccl_tests && (($2 > 1 && headers > 1)); then
-        cp_why="$headers separate jobs started, not one of $2 ranks; build it with MPI=1, and check srun's --mpi type"
-    elif cp_is_nccl_tests && [[ -z $footer ]]; then
+    if cp_prints_table && (($2 > 1 && headers > 1)); then
+        cp_why="$headers separate jobs started, not one of $2 ranks; check srun's --mpi type, and the program's MPI (nccl-tests needs MPI=1)"
+    elif cp_prints_table && ((footer == 0)); then
         cp_why='it printed no whole table; check its arguments'
     else
         cp_end=ok

@@ -130,7 +130,7 @@ cp_launcher_command() {
     [[ -z $cp_container ]] || cp_add_container || return
     [[ -z $cp_verbose ]] || cp_is_secret "${cp_command[*]}" || cp_say "${cp_command[*]:-here:} ${TEST_CMD:-(a check)}"
     # shellcheck disable=SC2016 # for the rank's shell
-    cp_command+=(bash -O extglob -c '[[ -r $1 ]] && . "$1" || echo "commsperf: $(uname -n) cannot see $1; $2" >&2'
+    cp_command+=(bash -O extglob -c '[[ -r $1 ]] || { echo "commsperf: $(uname -n) cannot see $1; $2" >&2; exit 1; }; . "$1"'
         commsperf "$cp_step/rank.sh" 'set COMMSPERF_WORKSPACE to a folder that every node shares')
 }
 

@@ -116,7 +116,9 @@ cp_set_up() {
     [[ -z $cp_several_libraries ]] || cp_job_family='' cp_own_variables=()
     cp_export "${cp_variables[@]}" "${cp_own_variables[@]}" || cp_give_up "the user file's variables cannot be set" || return
     cp_source "$cp_source_file" || cp_give_up "sourcing $cp_source_file failed; correct the system's source" || return
-    cp_hook "${cp_prologue[@]}" || cp_give_up "prologue_commands ended with status $?"
+    cp_hook "${cp_prologue[@]}"
+    REPLY=$?
+    ((REPLY == 0)) || cp_give_up "prologue_commands ended with status $REPLY"
 }
 
 # A check that failed in an earlier attempt has passed now.
@@ -160,7 +162,8 @@ cp_main() {
     trap 'cp_restore_shell; cp_give_up "a hook or a value ended the job script"; cp_finish' EXIT
     cp_heed_time_limit
     cd "$cp_workspace" || exit
-    if cp_set_up && cp_check_nodes && cp_enter_runs && cp_check_programs && cp_check_launch; then
+    cp_set_up
+    if [[ -z $cp_stop ]] && cp_check_nodes && cp_enter_runs && cp_check_programs && cp_check_launch; then
         cp_clear_earlier_checks
         for launch in "${cp_launches[@]}"; do
             [[ -z $cp_stop ]] || break
@@ -169,7 +172,8 @@ cp_main() {
         done
         [[ -n $cp_hurry$cp_workspace_lost ]] || cp_read_nodes_again
     fi
-    [[ -n $cp_hurry ]] || cp_hook "${cp_epilogue[@]}" ||
-        cp_fail_check epilogue '' "epilogue_commands ended with status $?"
+    [[ -n $cp_hurry ]] || cp_hook "${cp_epilogue[@]}"
+    REPLY=$?
+    ((REPLY == 0)) || cp_fail_check epilogue '' "epilogue_commands ended with status $REPLY"
     cp_finish
 }

@@ -150,13 +150,14 @@ cp_node_gpus() {
 
 # Usage: cp_node_program VALUE. Says if it cannot start here, and which libraries it would load.
 cp_node_program() {
-    local program name path
+    local program name='' path
     cp_rank_find_program "$1"
     if ! program=$(type -P -- "$REPLY") || [[ ! -x $program ]]; then
         if [[ $1 == @* ]]; then
             echo "problem=$REPLY is missing; install commsperf there, or set COMMSPERF_BIN to its folder"
         else
-            echo "problem=$REPLY is missing or not executable; correct the test's path and binary"
+            [[ $1 != *\$* ]] || name=" ($1), or the variables in them"
+            echo "problem=$REPLY is missing or not executable; correct the test's path and binary$name"
         fi
         return
     fi

@@ -85,17 +85,26 @@ cp_rank_report() {
     echo "$cp_rank|$cpus|$REPLY" >>"$cp_step/ranks.$cp_host"
 }
 
-cp_rank_hook() {
-    cp_evaluate "$1"
-    set -- "$?"
-    (($1 == 0)) || echo "commsperf: a hook ended with status $1 on $cp_host" >&2
-    return "$1"
+# However a hook leaves the shell, the rank passes only if its program ran and passed.
+cp_rank_leave() {
+    local status=$?
+    [[ $cp_program_status != running ]] || return
+    if [[ -z $cp_program_status ]]; then
+        echo "commsperf: the program did not start on $cp_host: a hook or a value ended with status $status" >&2
+        exit $((status ? status : 1))
+    fi
+    ((status == 0 || cp_program_status)) || echo "commsperf: post_command ended with status $status on $cp_host" >&2
+    exit $((cp_program_status ? cp_program_status : status))
 }
 
 # Usage: cp_rank_run PROGRAM [ARGUMENT]... All are values to expand.
 cp_rank_run() {
-    local cp_command=() cp_word cp_result=0
-    [[ -z $cp_before ]] || cp_rank_hook "$cp_before" || exit
+    local cp_command=() cp_word cp_result
+    cp_program_status=''
+    trap cp_rank_leave EXIT
+    cp_evaluate "$cp_before"
+    cp_result=$?
+    ((cp_result == 0)) || exit "$cp_result"
     if [[ -n $cp_recording ]]; then
         cp_rank_find_program @record
         cp_command=("$REPLY" -o "$cp_recording" --)
@@ -106,13 +115,16 @@ cp_rank_run() {
         cp_expand "$cp_word" || exit
         cp_command+=("$REPLY")
     done
+    cp_program_status=running
     [[ -n $cp_after || -n $cp_reports ]] || exec "${cp_command[@]}"
 
     [[ $cp_family != nccl || -z $cp_reports ]] || cp_rank_watch_nccl
-    "${cp_command[@]}" || cp_result=$?
+    "${cp_command[@]}"
+    cp_program_status=$?
     [[ -z $cp_reports ]] || cp_rank_report
-    [[ -z $cp_after ]] || cp_rank_hook "$cp_after" || ((cp_result)) || cp_result=1
-    exit "$cp_result"
+    cp_evaluate "$cp_after"
+    cp_result=$?
+    exit $((cp_program_status ? cp_program_status : cp_result)) # a hook may have replaced the trap
 }
 
 # Usage: cp_rank_run_on_gpu INDEX LOG PROGRAM [ARGUMENT]... as a process that knows of no launcher.

@@ -55,8 +55,12 @@ cp_try() {
         cp_outcome "$step"
         outcome=$REPLY
         cp_find_trial_ranks "${#hosts[@]}"
-        cp_read_log "$step/output" $((${#hosts[@]} * cp_rpn)) "$outcome"
-        cp_is_nccl_tests || [[ $(cat "$step/output") == *'#@ end status=ok'* ]] || cp_end=begun
+        if cp_is_nccl_tests; then
+            cp_read_log "$step/output" $((${#hosts[@]} * cp_rpn)) "$outcome"
+        else
+            cp_end=begun
+            [[ $outcome != 0 || $(cat "$step/output") != *'#@ end status=ok'* ]] || cp_end=ok
+        fi
         [[ $cp_end != begun ]] || cp_explain "$outcome" "$step/output"
         {
             echo "== $cp_trial_backend on $group with $cp_launcher${cp_pmi:+ --mpi=$cp_pmi}: $cp_end"

@@ -105,13 +105,41 @@ END
 }
 
 @test "a hook that fails or ends the shell fails the job, which still leaves its tarball" {
-    generate <<<'{scope: gpu, test: [{binary: "true", post_command: "false"}, {binary: "false", post_command: "true"}]}'
+    generate <<'END'
+scope: gpu
+test:
+  - {binary: "true", post_command: "false"}
+  - {binary: "false", post_command: "true"}
+  - {binary: "false", post_command: exit 0}
+  - {binary: "false", pre_command: trap true EXIT, post_command: "true"}
+  - {binary: "true", pre_command: exit 0}
+  - {binary: "true", pre_command: set -e; false; true}
+  - {binary: "true", post_command: set -e; false; true}
+  - {binary: "true", pre_command: "set -euo pipefail; true &", post_command: wait $!}
+END
     run_job 1
-    same "$(runs status)" failed failed
-    echo 'prologue_commands: exit 0' >user.yaml
-    generate --user user.yaml <<<'{scope: gpu, test: [{binary: "true"}]}'
+    same "$(runs status | xargs)" 'failed failed failed failed failed failed failed ok'
+    for prologue in 'exit 0' 'set -e; false; true'; do
+        echo "prologue_commands: $prologue" >user.yaml
+        generate --user user.yaml <<<'{scope: gpu, test: [{binary: "true"}]}'
+        run_job 1
+        same "$(runs name status)" 'preflight failed' 'true truncated'
+    done
+}
+
+@test "OSU and IMB fail if they exit 0 without a whole table" {
+    program osu_allreduce <<<'printf "%s\n" "# OSU MPI Allreduce Latency Test v7.4" "# Size  Avg Latency(us)" "$@"'
+    program IMB-MPI1 <<<'printf "%s\n" "#    Intel(R) MPI Benchmarks 2021.8, MPI-1 part" "$@"'
+    generate <<'END'
+scope: gpu
+test:
+  - binary: osu_allreduce
+  - {binary: osu_allreduce, args: ["8  1.25"]}
+  - {binary: IMB-MPI1, args: ["8  1000  1.25"]}
+  - {binary: IMB-MPI1, args: ["# All processes entering MPI_Finalize"]}
+END
     run_job 1
-    same "$(runs name status)" 'preflight failed' 'true truncated'
+    same "$(jq -r '.status // empty' "$FOLDER/runs.jsonl" | grep -v truncated | xargs)" 'failed ok failed ok'
 }
 
 @test "a full disk stops the job loudly, and the job resumes once there is room" {
