@@ -24,11 +24,14 @@ static void let_first_process_speak(void)
 
 int cp_launch_answer(const CpUsage *usage, CpFlagsResult result, const CpError *error)
 {
-    if (cp_launcher_find().rank == 0)
-        return cp_flags_answer(usage, result, error);
+    CpLauncher launcher = cp_launcher_find();
+    if (launcher.rank == 0)
+        cp_flags_answer(usage, result, error);
     if (result != CP_FLAGS_INVALID)
         return CP_EXIT_OK;
-    let_first_process_speak();
+    /* The first waits too: srun may drop what a step printed just before it was ended. */
+    if (launcher.processes > 1)
+        let_first_process_speak();
     return CP_EXIT_USAGE;
 }
 
