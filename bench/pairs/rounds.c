@@ -34,7 +34,7 @@ static void prepare_leader(Rounds *rounds, CpPairsMode mode)
     size_t processes = (size_t)session->processes;
     rounds->reports = cp_session_allocate(processes, sizeof *rounds->reports);
     rounds->rows = cp_session_allocate(2 * processes, sizeof *rounds->rows);
-    rounds->tour = cp_tour_new(mode, session->nodes);
+    rounds->tour = cp_tour_new(mode, session->nodes, rounds->launch->cores.shared);
     if (!rounds->tour)
         cp_launch_abort(rounds->launch, &(CpError){"out of memory for the pairs"});
 }

@@ -8,10 +8,13 @@
 
 /* A pair with a transfer below this share of the usual bandwidth is followed up. */
 #define SLOW_SHARE 0.88
+/* Where ranks share cores, nearly every pair would be, and only a gross fault can be told. */
+#define CROWDED_SLOW_SHARE 0.5
 
 struct CpTour {
     CpPairsMode mode;
     int nodes, scheduled, round;
+    double slow_share;
     /* For each pair of the scheduled rounds. */
     CpNodePair *pairs;
     double *worst_us, *mean_us;
@@ -20,7 +23,7 @@ struct CpTour {
     int *pair_of_node; /* in this round */
 };
 
-CpTour *cp_tour_new(CpPairsMode mode, int nodes)
+CpTour *cp_tour_new(CpPairsMode mode, int nodes, bool crowded)
 {
     CpTour *tour = malloc(sizeof *tour);
     if (!tour)
@@ -30,6 +33,7 @@ CpTour *cp_tour_new(CpPairsMode mode, int nodes)
     *tour = (CpTour){.mode = mode,
                      .nodes = nodes,
                      .scheduled = rounds,
+                     .slow_share = crowded ? CROWDED_SLOW_SHARE : SLOW_SHARE,
                      .pairs = calloc(pairs, sizeof *tour->pairs),
                      .worst_us = calloc(pairs, sizeof *tour->worst_us),
                      .mean_us = calloc(pairs, sizeof *tour->mean_us),
@@ -70,7 +74,7 @@ static void keep_slow_pairs(CpTour *tour)
     double usual_us = cp_stats_sorted_quantile(tour->mean_us, (size_t)tour->count, 0.25);
     int slow = 0;
     for (int i = 0; i < tour->count; i++)
-        if (tour->worst_us[i] * SLOW_SHARE > usual_us)
+        if (tour->worst_us[i] * tour->slow_share > usual_us)
             tour->pairs[slow++] = tour->pairs[i];
     tour->count = slow;
 }

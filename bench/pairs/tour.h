@@ -6,8 +6,9 @@
 
 typedef struct CpTour CpTour;
 
-CpTour *cp_tour_new(CpPairsMode mode, int nodes); /* NULL if memory runs out */
-void cp_tour_free(CpTour *tour);                  /* Accepts NULL. */
+/* `crowded` says that ranks share cores. NULL if memory runs out. */
+CpTour *cp_tour_new(CpPairsMode mode, int nodes, bool crowded);
+void cp_tour_free(CpTour *tour); /* Accepts NULL. */
 
 /* Fills `partners` for the next round. False when there is none. */
 bool cp_tour_next(CpTour *tour, int *partners);

@@ -49,8 +49,11 @@ CpResults *cp_simulate(const CpSimulation *simulation)
     for (int node = 0; node < nodes; node++)
         names[node] = g_strdup_printf("n%d", node);
     g_autofree int *partners = g_new(int, nodes);
-    Cluster cluster = {
-        simulation, {simulation->seed}, cp_run_new(), names, cp_tour_new(simulation->mode, nodes)};
+    Cluster cluster = {simulation,
+                       {simulation->seed},
+                       cp_run_new(),
+                       names,
+                       cp_tour_new(simulation->mode, nodes, false)};
 
     while (cp_tour_next(cluster.tour, partners))
         for (int node = 0; node < nodes; node++)
