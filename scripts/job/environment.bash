@@ -54,6 +54,10 @@ cp_hook() {
 cp_evaluate() {
     local -
     eval "set --; $1"
+    # A `declare -x`, as in a file written by `export -p`, would end with this function.
+    set -- "$?" $'\n'"$(local)"
+    [[ $2 != *$'\n''declare -x '* ]] || eval "${2//$'\n'declare -x /$'\n'declare -gx }" 2>/dev/null || :
+    return "$1"
 }
 
 cp_source() {

@@ -34,7 +34,7 @@ END
 @test "variables expand by the one rule, in their order, and reach only their own runs" {
     program show <<<'printf "%s|" "$@" "${A-unset}" "$B" "$C" "$ONLY" >>seen; echo >>seen'
     echo 'export C=sourced' >all.sh
-    echo 'export ONLY=mpi' >mpi.sh
+    echo 'declare -x ONLY=mpi' >mpi.sh
     cat >systems.yaml <<'END'
 s:
   launcher: mpirun
