@@ -96,7 +96,7 @@ int cp_recorder_main(const char *program, int argc, char **argv, CpRecorderResul
     if (result->error.text[0])
         fprintf(stderr, "commsperf: %s\n", result->error.text);
     else if (options.says_notes)
-        fprintf(stderr, "commsperf: recorded; see it with: commsperf report %s -o FILE.html\n",
+        fprintf(stderr, "commsperf: recorded; see it with: commsperf report '%s' -o FILE.html\n",
                 options.folder);
     return result->status;
 }
