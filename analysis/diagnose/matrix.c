@@ -6,7 +6,7 @@
 #include "core/stats.h"
 
 /* Enough links to know their level and spread to a fraction of a percent. */
-enum { LEVEL_SAMPLE = 1 << 15, LEVEL_STEPS = 64 };
+enum { LEVEL_SAMPLE = 1 << 15, LEVEL_STEPS = 64, ENOUGH_UNREPEATED = 128 };
 
 CpMatrix *cp_matrix_new(void)
 {
@@ -127,11 +127,17 @@ void cp_matrix_finish(CpMatrix *matrix, double tolerance)
 {
     guint hosts = matrix->hosts->len;
     g_autofree guint *slots = g_new0(guint, hosts);
-    gsize total = 0;
+    gsize total = 0, once = 0;
     for (guint host = 0; host < hosts; host++) {
         merge_repeats(matrix->links->pdata[host], slots);
-        total += ((GArray *)matrix->links->pdata[host])->len;
+        guint count;
+        const CpLink *links = cp_matrix_links(matrix, host, &count);
+        total += count;
+        for (guint i = 0; i < count; i++)
+            once += links[i].samples <= 2;
     }
+    /* The best of several repeats is quicker and steadier than the single figures beside it. */
+    gboolean skip_repeats = once >= ENOUGH_UNREPEATED && 3 * once >= total;
     matrix->pairs = total / 2;
 
     gsize stride = total / LEVEL_SAMPLE + 1, seen = 0, sampled = 0, two_way = 0;
@@ -144,7 +150,7 @@ void cp_matrix_finish(CpMatrix *matrix, double tolerance)
         bests[host] = -INFINITY;
         for (const CpLink *link = links; link < links + count; link++) {
             bests[host] = fmax(bests[host], cp_link_speed(link));
-            if (seen++ % stride != 0)
+            if ((skip_repeats && link->samples > 2) || seen++ % stride != 0)
                 continue;
             speeds[sampled++] = isnan(link->out) ? link->in : link->out;
             if (!isnan(link->out - link->in))
