@@ -46,7 +46,7 @@ load profile
 }
 
 @test "threads that queue for one core are not taken for sleepers" {
-    summarise -- workload threads 0.08
+    summarise --sys-mon-rate 100 -- workload threads 0.15
     holds '.processes[0] | .waited_for_a_core > .cpu'
     holds 'finding("bottleneck") | .subject == "cpu" and (.message | contains("waiting for a core"))'
 }
