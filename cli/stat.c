@@ -8,7 +8,7 @@
 #include "profile/recorder.h"
 #include "report/profile/profile.h"
 #include "results/outfile.h"
-#include "trace/place.h"
+#include "core/launch/place.h"
 
 typedef struct {
     CpRecorderOptions recorder;

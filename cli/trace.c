@@ -1,18 +1,15 @@
 #include "config.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "analysis/trace/review.h"
 #include "cli/command.h"
-#include "profile/child.h"
-#include "profile/folder.h"
-#include "trace/place.h"
-#include "trace/setup.h"
-
-enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED = 128 };
+#include "core/launch/child.h"
+#include "core/launch/folder.h"
+#include "core/launch/place.h"
+#include "core/launch/tracing.h"
+#include "recording/census.h"
 
 /* How long rank 0 waits for the other ranks to end their traces. */
 enum { PATIENCE_US = 3 * G_USEC_PER_SEC, RETRY_US = G_USEC_PER_SEC / 10 };
@@ -25,29 +22,20 @@ static int run_command(char *const *command, gboolean *started)
     *started = FALSE;
     if (!cp_child_fork(&child, command, &error))
         return cp_cli_fail(CP_EXIT_FAILURE, "%s", error.text);
-    int cause = cp_child_start(&child), ending = 0;
-    while (!cp_child_has_ended(&child))
-        poll(&(struct pollfd){.fd = child.signals, .events = POLLIN}, 1, -1);
-    waitpid(child.pid, &ending, 0);
+    int refusal = cp_child_start(&child, command[0], &error), ending = 0;
+    if ((*started = refusal == 0)) {
+        while (!cp_child_has_ended(&child))
+            poll(&(struct pollfd){.fd = child.signals, .events = POLLIN}, 1, -1);
+        waitpid(child.pid, &ending, 0);
+    }
     cp_child_finish(&child);
-    if (cause)
-        return cp_cli_fail(cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE, "cannot run %s: %s",
-                           command[0], g_strerror(cause));
-    *started = TRUE;
-    return WIFSIGNALED(ending) ? KILLED + WTERMSIG(ending) : WEXITSTATUS(ending);
+    return refusal ? cp_cli_fail(refusal, "%s", error.text) : cp_child_status(ending);
 }
 
 static gboolean is_complete(const CpRecording *recording)
 {
-    for (guint i = 0; i < recording->processes->len; i++)
-        if (!((CpTraceProcess *)recording->processes->pdata[i])->ended)
-            return FALSE;
-    for (guint i = 0; i < recording->communicators->len; i++) {
-        const CpTraceCommunicator *communicator = recording->communicators->pdata[i];
-        if (communicator->ranks > communicator->members->len)
-            return FALSE;
-    }
-    return TRUE;
+    CpTraceCensus census = cp_census_take(recording);
+    return !census.cut_short && !census.untraced_ranks;
 }
 
 static CpRecording *await_recording(const char *folder, gint64 patience_us, GError **error)
@@ -60,25 +48,13 @@ static CpRecording *await_recording(const char *folder, gint64 patience_us, GErr
     }
 }
 
-/* Takes away what marks the folder as a recording, so that the next try can use it. */
-static void release_folder(const char *folder)
-{
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (g_regex_match_simple("^launch\\.[0-9a-f]{16}$|\\.clock\\.jsonl$", name, 0, 0))
-            unlink(path);
-    }
-}
-
 static guint count_traces(const char *folder)
 {
     g_autoptr(CpRecording) recording = cp_recording_open(folder, NULL);
     return recording ? recording->processes->len : 0;
 }
 
-static int summarise(const char *folder, int status, gboolean quiet, gboolean owns_folder,
-                     guint earlier_traces)
+static int summarise(const char *folder, int status, gboolean quiet, guint earlier_traces)
 {
     g_autoptr(GError) error = NULL;
     gboolean among_ranks = cp_place_rank() == 0;
@@ -88,8 +64,6 @@ static int summarise(const char *folder, int status, gboolean quiet, gboolean ow
     if (!recording)
         return cp_cli_fail(failure, "%s", error->message);
     const char *emptiness = cp_trace_explain_emptiness(recording);
-    if (emptiness && owns_folder && !among_ranks && recording->processes->len == 0)
-        release_folder(folder);
     if (emptiness)
         return cp_cli_fail(failure, "the trace is empty: %s", emptiness);
     if (recording->processes->len <= earlier_traces)
@@ -99,6 +73,21 @@ static int summarise(const char *folder, int status, gboolean quiet, gboolean ow
         cp_trace_review_print(review, stdout);
     }
     return status;
+}
+
+static int trace_command(const char *folder, char *const *command, bool append, bool quiet)
+{
+    CpError error;
+    if (!cp_tracing_set_up(folder, &error))
+        return cp_cli_fail(CP_EXIT_USAGE, "%s", error.text);
+    char **adapted = cp_tracing_adapt_command(command);
+    if (!adapted)
+        return cp_cli_fail(CP_EXIT_FAILURE, "out of memory");
+    gboolean speaks = cp_place_rank() <= 0, started;
+    guint earlier_traces = append && speaks ? count_traces(folder) : 0;
+    int status = run_command(adapted, &started);
+    cp_tracing_free_command(adapted);
+    return started && speaks ? summarise(folder, status, quiet, earlier_traces) : status;
 }
 
 int cp_cli_trace(int argc, char **argv)
@@ -141,19 +130,11 @@ int cp_cli_trace(int argc, char **argv)
         g_setenv("NCCL_PROFILER_TRACK_STEPS", "true", TRUE);
         g_setenv("NCCL_PROFILER_TRACK_RECV_STEPS", "true", FALSE);
     }
-    if (!cp_trace_set_up(folder, &error) || !cp_folder_prepare(folder, append, &error))
+    if (!cp_folder_prepare(folder, append, &error))
         return cp_cli_fail(CP_EXIT_USAGE, "%s", error.text);
-    char *const shell[] = {"/bin/sh", "-c", command[0], NULL};
-    char **adapted = cp_trace_adapt_command(cp_child_needs_shell(command) ? shell : command);
-    if (!adapted)
-        return cp_cli_fail(CP_EXIT_FAILURE, "out of memory");
-    guint earlier_traces = append && cp_place_rank() <= 0 ? count_traces(folder) : 0;
-    gboolean started;
-    status = run_command(adapted, &started);
-    cp_trace_free_command(adapted);
-    if (!started && !append && cp_place_rank() < 0)
-        release_folder(folder);
-    return started && cp_place_rank() <= 0
-               ? summarise(folder, status, quiet, !append, earlier_traces)
-               : status;
+    status = trace_command(folder, command, append, quiet);
+    /* Among ranks, another's trace may still come. */
+    if (cp_place_rank() < 0)
+        cp_folder_withdraw(folder);
+    return status;
 }

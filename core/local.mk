@@ -15,3 +15,13 @@ core_libcore_a_SOURCES = \
 	core/stats.c core/stats.h \
 	core/status.c core/status.h \
 	core/suggest.c core/suggest.h
+
+# What starting a traced or profiled program takes, on both sides of the exec.
+core_libcore_a_SOURCES += \
+	core/launch/background.c core/launch/background.h \
+	core/launch/child.c core/launch/child.h \
+	core/launch/describe.c core/launch/describe.h \
+	core/launch/folder.c core/launch/folder.h \
+	core/launch/launcher.c \
+	core/launch/place.c core/launch/place.h \
+	core/launch/tracing.c core/launch/tracing.h

@@ -4,35 +4,22 @@
 #include <math.h>
 
 #include "core/dtype.h"
-#include "core/hostlist.h"
 #include "parsers/formats.h"
+#include "recording/census.h"
 #include "recording/tally.h"
 
 /* What all the runs of a recording have in common. */
 typedef struct {
     const CpTraceProcess *first;
     char *hosts, *started, *launch;
-    gint64 cut_short, dropped, skipped, rotated;
+    CpTraceCensus census;
 } Job;
 
 static Job describe_job(const CpRecording *recording)
 {
-    Job job = {.first = recording->processes->pdata[0]};
-    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
-    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < recording->processes->len; i++) {
-        const CpTraceProcess *process = recording->processes->pdata[i];
-        const char *host = cp_trace_process_host(process);
-        if (host && g_hash_table_add(listed, (gpointer)host))
-            g_ptr_array_add(hosts, (gpointer)host);
-        job.cut_short += !process->ended;
-        job.rotated += process->rotated_away;
-        job.dropped = MIN(job.dropped + process->dropped, G_MAXINT64 / 2);
-        job.skipped = MIN(job.skipped + process->skipped, G_MAXINT64 / 2);
-    }
-    if (hosts->len)
-        job.hosts = cp_hostlist_compress((const char *const *)hosts->pdata, hosts->len);
-
+    Job job = {.first = recording->processes->pdata[0],
+               .hosts = cp_census_list_hosts(recording),
+               .census = cp_census_take(recording)};
     const CpRecordedHost *host = job.first->host;
     gint64 started_ns =
         job.first->started_ns == CP_NO_INTEGER ? host->time_ns : job.first->started_ns;
@@ -64,15 +51,20 @@ static CpRun *new_run(const Job *job, const CpTally *tally)
     run->backend = g_strdup(tally->backend);
     run->nodes = tally->nodes;
     run->ranks = tally->ranks;
-    run->status = job->cut_short ? CP_STATUS_TRUNCATED : CP_STATUS_OK;
-    if (job->cut_short)
+    const CpTraceCensus *census = &job->census;
+    run->status = census->cut_short || census->stuck ? CP_STATUS_TRUNCATED : CP_STATUS_OK;
+    if (census->stuck)
+        run->detail = g_strdup("an operation never finished; 'commsperf diagnose' says why");
+    else if (census->cut_short)
         run->detail = g_strdup("a traced process was killed, or is still running");
     cp_fields_set(run->fields, "info.command", job->first->command);
-    if (job->dropped)
-        warn(run, "%" G_GINT64_FORMAT " records were dropped", job->dropped);
-    if (job->skipped)
-        warn(run, "sampling left out %" G_GINT64_FORMAT " operations", job->skipped);
-    if (job->rotated)
+    if (census->dropped)
+        warn(run, "%" G_GINT64_FORMAT " records were dropped", census->dropped);
+    if (census->skipped)
+        warn(run, "sampling left out %" G_GINT64_FORMAT " operations", census->skipped);
+    if (census->untraced_ranks)
+        warn(run, "%" G_GINT64_FORMAT " ranks have no trace", census->untraced_ranks);
+    if (census->rotated)
         warn(run, "the start of the trace was rotated away");
     if (tally->counted)
         warn(run, CP_TALLY_COUNTED_NOTE);

@@ -6,13 +6,13 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <search.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/clock.h"
+#include "core/launch/background.h"
 #include "profile/log.h"
 
 enum { BUFFER_BYTES = 1 << 21, FLUSH_PERIOD_US = 500000, MAX_NAMES = 1 << 16 };
@@ -220,18 +220,6 @@ static CUptiResult enable_activities(void)
     return result;
 }
 
-static void start_flushing(void)
-{
-    sigset_t all, original;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &original); /* signals are for the program's threads */
-    if (pthread_create(&thread, NULL, flush_periodically, NULL) == 0)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &original, NULL);
-    atexit(flush_at_exit);
-}
-
 int InitializeInjection(void)
 {
     const char *folder = getenv(CP_CUPTI_FOLDER_VARIABLE);
@@ -255,7 +243,9 @@ int InitializeInjection(void)
                     cause);
     cp_log_flush(tracer.log);
     pthread_mutex_unlock(&tracer.writing);
-    if (loaded && result == CUPTI_SUCCESS)
-        start_flushing();
+    if (loaded && result == CUPTI_SUCCESS) {
+        cp_background_start(flush_periodically);
+        atexit(flush_at_exit);
+    }
     return 1;
 }

@@ -1,11 +1,8 @@
 noinst_LIBRARIES += profile/librecorder.a
 profile_librecorder_a_SOURCES = \
 	core/profile_format.h \
-	profile/child.c profile/child.h \
 	profile/counters.c profile/counters.h \
 	profile/cupti.h \
-	profile/describe.c profile/describe.h \
-	profile/folder.c profile/folder.h \
 	profile/kernel_symbols.c profile/kernel_symbols.h \
 	profile/log.c profile/log.h \
 	profile/machine.c profile/machine.h \
@@ -22,13 +19,12 @@ profile_librecorder_a_SOURCES = \
 	profile/source_nvml.c \
 	profile/source_proc.c \
 	profile/source_tcp.c
-RECORDER_ARCHIVES = profile/librecorder.a trace/libsetup.a
 TOOL_ARCHIVES += profile/librecorder.a
 TOOL_SYSTEM_LIBS += -ldl
 
 bin_PROGRAMS += bin/commsperf-record
 bin_commsperf_record_SOURCES = profile/main.c
-bin_commsperf_record_LDADD = $(RECORDER_ARCHIVES) core/libcore.a -ldl -lm
+bin_commsperf_record_LDADD = profile/librecorder.a core/libcore.a -ldl -lm
 
 if HAVE_CUPTI
 preload_PROGRAMS += lib/commsperf/libcommsperf-cupti.so
@@ -37,5 +33,5 @@ lib_commsperf_libcommsperf_cupti_so_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
 # A RUNPATH, so that LD_LIBRARY_PATH can choose another CUPTI. Never unloaded, as it has a thread.
 lib_commsperf_libcommsperf_cupti_so_LDFLAGS = -shared -Wl,--exclude-libs,ALL,-z,nodelete \
 	-Wl,--enable-new-dtags,-rpath,$(CUDA_ROOT)/extras/CUPTI/lib64:$(CUDA_ROOT)/lib64:$(CUDA_ROOT)/lib
-lib_commsperf_libcommsperf_cupti_so_LDADD = $(RECORDER_ARCHIVES) core/libcore.a -ldl -lm
+lib_commsperf_libcommsperf_cupti_so_LDADD = profile/librecorder.a core/libcore.a -ldl -lm
 endif

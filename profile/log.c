@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "trace/place.h"
+#include "core/launch/background.h"
+#include "core/launch/place.h"
 
-/* Not stdio: in a user's program, a forked child would write the buffer out a second time. */
 struct CpLog {
     int fd, failure;
     bool says_notes;
@@ -112,13 +112,8 @@ void cp_log_note(CpLog *log, const char *source, const char *format, ...)
 /* Nothing follows a failed write, so that the file never has a hole. */
 void cp_log_flush(CpLog *log)
 {
-    for (size_t done = 0; done < log->length && !log->failure;) {
-        ssize_t written = write(log->fd, log->buffer + done, log->length - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            log->failure = errno;
-    }
+    if (!log->failure && !cp_background_write(log->fd, log->buffer, log->length))
+        log->failure = errno;
     log->length = 0;
 }
 

@@ -11,7 +11,7 @@
 
 #include "profile/pace.h"
 #include "profile/source.h"
-#include "trace/place.h"
+#include "core/launch/place.h"
 
 static const CpSource *const sources[] = {
     &cp_source_cores,      &cp_source_memory, &cp_source_disks, &cp_source_interfaces,

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/child.h"
+#include "core/launch/child.h"
 #include "profile/recorder.h"
-#include "trace/place.h"
+#include "core/launch/place.h"
 
 void cp_recorder_init_options(CpRecorderOptions *options)
 {

@@ -9,10 +9,12 @@
 #include <sys/stat.h>
 
 #include "core/clock.h"
+#include "core/random.h"
 #include "profile/procfs.h"
 
 /* HAS_BUILD_ID is PERF_RECORD_MISC_MMAP_BUILD_ID, which headers before Linux 5.12 lack. */
 enum { MAX_FRAMES = 256, HAS_BUILD_ID = 1 << 14 };
+enum { REGION_SHIFT = 24, USER_ADDRESS_BITS = 52 };
 
 typedef struct {
     struct perf_event_header header;
@@ -64,6 +66,23 @@ static uint64_t name_kernel_frame(CpPerfRecords *records, uint64_t address)
     return cp_kernel_symbols_find(records->kernel_symbols, address);
 }
 
+static void note_code(CpPerfRecords *records, uint64_t start, uint64_t length)
+{
+    uint64_t last = (start + length - 1) >> REGION_SHIFT;
+    for (uint64_t region = start >> REGION_SHIFT; region <= last; region++) {
+        uint64_t bit = cp_random_mix(region) % CP_PERF_CODE_BITS;
+        records->code[bit / 8] |= 1 << bit % 8;
+    }
+}
+
+/* Without frame pointers, the kernel takes words of the program's data for return addresses. They
+ * may be part of a secret, so the stack ends before them. */
+static bool may_be_code(const CpPerfRecords *records, uint64_t address)
+{
+    uint64_t bit = cp_random_mix(address >> REGION_SHIFT) % CP_PERF_CODE_BITS;
+    return address >> USER_ADDRESS_BITS == 0 && records->code[bit / 8] >> bit % 8 & 1;
+}
+
 static void write_sample(CpPerfRecords *records, const Sample *sample, int cpu)
 {
     CpRecordSample body = {.pid = sample->pid,
@@ -76,6 +95,8 @@ static void write_sample(CpPerfRecords *records, const Sample *sample, int cpu)
         if (address >= (uint64_t)PERF_CONTEXT_MAX) {
             context = address;
         } else if (context == (uint64_t)PERF_CONTEXT_USER) {
+            if (body.depth > body.kernel_depth && !may_be_code(records, address))
+                break;
             frames[body.depth++] = address;
         } else if (context == (uint64_t)PERF_CONTEXT_KERNEL) {
             /* A return address can lie just past its function. */
@@ -93,17 +114,18 @@ static void write_sample(CpPerfRecords *records, const Sample *sample, int cpu)
                  &body, sizeof body, frames, body.depth * sizeof *frames);
 }
 
-static void write_map(CpLog *log, int64_t time_ns, CpRecordMap *body, const char *path)
+static void write_map(CpPerfRecords *records, int64_t time_ns, CpRecordMap *body, const char *path)
 {
     struct stat file;
     if (path[0] == '/' && stat(path, &file) == 0) {
         body->file_bytes = file.st_size;
         body->file_mtime_s = file.st_mtime;
     }
-    cp_log_write_text(log, CP_RECORD_MAP, time_ns, body, sizeof *body, path);
+    note_code(records, body->start, body->length);
+    cp_log_write_text(records->log, CP_RECORD_MAP, time_ns, body, sizeof *body, path);
 }
 
-static void convert_map(CpLog *log, int64_t time_ns, const Map *map)
+static void convert_map(CpPerfRecords *records, int64_t time_ns, const Map *map)
 {
     CpRecordMap body = {
         .start = map->start, .length = map->length, .offset = map->offset, .pid = map->pid};
@@ -111,7 +133,7 @@ static void convert_map(CpLog *log, int64_t time_ns, const Map *map)
         body.build_id_bytes = map->build_id_bytes;
         memcpy(body.build_id, map->build_id, map->build_id_bytes);
     }
-    write_map(log, time_ns, &body, map->path);
+    write_map(records, time_ns, &body, map->path);
 }
 
 static void write_task(CpLog *log, int64_t time_ns, CpRecordTask task, const char *name)
@@ -130,7 +152,7 @@ void cp_perf_record_write(CpPerfRecords *records, const struct perf_event_header
         write_sample(records, (const Sample *)record, cpu);
         break;
     case PERF_RECORD_MMAP2:
-        convert_map(log, time_ns, (const Map *)record);
+        convert_map(records, time_ns, (const Map *)record);
         break;
     case PERF_RECORD_COMM: {
         CpTaskChange change =
@@ -156,12 +178,13 @@ void cp_perf_record_write(CpPerfRecords *records, const struct perf_event_header
     }
 }
 
-static void describe_process(CpLog *log, CpProcText *text, int pid)
+static void describe_process(CpPerfRecords *records, CpProcText *text, int pid)
 {
     int64_t now_ns = cp_clock_now_ns();
     char *rest = cp_procfs_read(text, "/proc/%d/comm", pid);
     if (rest)
-        write_task(log, now_ns, (CpRecordTask){pid, pid, 0, CP_TASK_NAMED}, strsep(&rest, "\n"));
+        write_task(records->log, now_ns, (CpRecordTask){pid, pid, 0, CP_TASK_NAMED},
+                   strsep(&rest, "\n"));
     rest = cp_procfs_read(text, "/proc/%d/maps", pid);
     for (const char *line; (line = strsep(&rest, "\n"));) {
         CpRecordMap body = {.pid = pid};
@@ -173,11 +196,11 @@ static void describe_process(CpLog *log, CpProcText *text, int pid)
             !strchr(access, 'x'))
             continue;
         body.length = end - body.start;
-        write_map(log, now_ns, &body, line[used] ? line + used : "//anon");
+        write_map(records, now_ns, &body, line[used] ? line + used : "//anon");
     }
 }
 
-void cp_perf_records_describe_running(CpLog *log)
+void cp_perf_records_describe_running(CpPerfRecords *records)
 {
     DIR *all = opendir("/proc");
     if (!all)
@@ -186,7 +209,7 @@ void cp_perf_records_describe_running(CpLog *log)
     for (const struct dirent *entry; (entry = readdir(all));) {
         long pid = strtol(entry->d_name, NULL, 10);
         if (pid > 0)
-            describe_process(log, &text, (int)pid);
+            describe_process(records, &text, (int)pid);
     }
     free(text.bytes);
     closedir(all);

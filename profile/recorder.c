@@ -5,24 +5,23 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/clock.h"
 #include "core/install.h"
-#include "profile/child.h"
+#include "core/launch/background.h"
+#include "core/launch/child.h"
 #include "profile/cupti.h"
-#include "profile/describe.h"
-#include "profile/folder.h"
+#include "core/launch/describe.h"
+#include "core/launch/folder.h"
 #include "profile/machine.h"
 #include "profile/processes.h"
 #include "profile/sampler.h"
-#include "trace/place.h"
-#include "trace/setup.h"
+#include "core/launch/place.h"
+#include "core/launch/tracing.h"
 
 typedef struct {
     const CpRecorderOptions *options;
@@ -68,31 +67,25 @@ static void note_other_nodes(CpLog *log, const char *program)
 
 static bool fork_command(Recorder *recorder, char *const *command, CpError *error)
 {
-    char *const through_shell[] = {"/bin/sh", "-c", command[0], NULL};
-    if (cp_child_needs_shell(command))
-        command = through_shell;
     if (recorder->options->gpu_work)
         arrange_gpu_tracing(recorder);
     note_other_nodes(recorder->log, command[0]);
 
     char **adapted = NULL;
     CpError untraced;
-    if (recorder->options->collectives && cp_trace_set_up(recorder->folder, &untraced))
-        adapted = cp_trace_adapt_command(command);
+    if (recorder->options->collectives && cp_tracing_set_up(recorder->folder, &untraced))
+        adapted = cp_tracing_adapt_command(command);
     else if (recorder->options->collectives)
         cp_log_note(recorder->log, "collectives", "%s", untraced.text);
     bool forked = cp_child_fork(&recorder->child, adapted ? adapted : command, error);
-    if (adapted)
-        cp_trace_free_command(adapted);
+    cp_tracing_free_command(adapted);
     return forked;
 }
 
 /* A launcher binds us to the rank's own core, and each CPU takes two descriptors. */
 static void widen_own_limits(void)
 {
-    cpu_set_t all;
-    memset(&all, 0xff, sizeof all);
-    sched_setaffinity(0, sizeof all, &all);
+    cp_background_unbind();
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
@@ -181,13 +174,10 @@ static void record(Recorder *recorder, char *const *command, CpRecorderResult *r
     recorder->processes = cp_processes_new(recorder->child.pid, recorder->log, recorder->counters);
     write_start(recorder, command);
     cp_log_flush(recorder->log);
-    int cause = recorder->processes ? cp_child_start(&recorder->child) : ENOMEM;
-    if (cause) {
-        result->status = cause == ENOENT ? 127 : 126;
-        cp_error_set(&result->error, "cannot run %s: %s", command[0], strerror(cause));
-        kill(recorder->child.pid, SIGKILL);
-        waitpid(recorder->child.pid, NULL, 0);
-    } else {
+    if (!recorder->processes) {
+        cp_error_set(&result->error, "out of memory");
+    } else if ((result->status = cp_child_start(&recorder->child, command[0], &result->error)) ==
+               0) {
         watch(recorder);
         result->recorded = true;
     }
@@ -195,10 +185,8 @@ static void record(Recorder *recorder, char *const *command, CpRecorderResult *r
     int64_t end_ns = cp_clock_now_ns();
     cp_machine_release(recorder->machine);
     cp_sampler_close(recorder->sampler);
-    if (result->recorded) {
-        int status = cp_processes_reap(recorder->processes);
-        result->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    }
+    if (result->recorded)
+        result->status = cp_child_status(cp_processes_reap(recorder->processes));
     const CpRecordEnd end = {.status = result->status};
     cp_log_write(recorder->log, CP_RECORD_END, end_ns, &end, sizeof end, NULL, 0);
     cp_log_flush(recorder->log);
@@ -240,7 +228,9 @@ CpRecorderResult cp_recorder_run(const CpRecorderOptions *options, char *const *
     cp_counters_free(recorder.counters);
     if (!cp_log_close(recorder.log, &result.error) && result.status == CP_EXIT_OK)
         result.status = CP_EXIT_FAILURE;
-    if (!result.recorded)
-        cp_folder_withdraw(recorder.folder, result.path);
+    if (!result.recorded) {
+        unlink(result.path);
+        cp_folder_withdraw(recorder.folder);
+    }
     return result;
 }

@@ -205,10 +205,9 @@ CpSampler *cp_sampler_open(CpSampling sampling, pid_t command, int rate_hz, CpLo
         cp_error_set(error, "out of memory");
         return NULL;
     }
-    sampler->records =
-        (CpPerfRecords){.log = log,
-                        .first_timer_ns = describe_event(sampling, rate_hz, 0).sample_period,
-                        .clock_offset_ns = find_clock_offset_ns()};
+    sampler->records.log = log;
+    sampler->records.first_timer_ns = describe_event(sampling, rate_hz, 0).sample_period;
+    sampler->records.clock_offset_ns = find_clock_offset_ns();
     sampler->epoll = epoll_create1(EPOLL_CLOEXEC);
     sampler->rings = calloc(cpus, sizeof(Ring));
     sampler->pending = calloc(cpus, sizeof(Ring *));
@@ -222,7 +221,7 @@ CpSampler *cp_sampler_open(CpSampling sampling, pid_t command, int rate_hz, CpLo
         return NULL;
     }
     if (sampling == CP_SAMPLING_ALL_CPUS)
-        cp_perf_records_describe_running(log);
+        cp_perf_records_describe_running(&sampler->records);
     return sampler;
 }
 

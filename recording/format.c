@@ -61,7 +61,7 @@ void cp_trace_event_set_call(CpTraceEvent *event, const char *name, gint64 block
 /* The process wrote it after its last heartbeat had listed it as open. */
 static void forget_finished(CpTraceProcess *process, const CpTraceEvent *event)
 {
-    for (guint i = 0; i < process->unfinished->len; i++) {
+    for (guint i = process->aborted; i < process->unfinished->len; i++) {
         const CpTraceEvent *open = &g_array_index(process->unfinished, CpTraceEvent, i);
         if (open->member == event->member && open->name == event->name && open->seq == event->seq &&
             (open->seq != CP_NO_INTEGER || open->start_ns == event->start_ns)) {
@@ -79,8 +79,10 @@ void cp_reading_add_event(CpReading *reading, const CpTraceEvent *event)
     }
     CpTraceMember *member = (CpTraceMember *)event->member;
     if (event->start_ns != CP_NO_INTEGER) {
+        gint64 end_ns = event->start_ns + MAX(event->duration_ns, 0);
         cp_registry_see(member->process, event->start_ns);
-        cp_registry_see(member->process, event->start_ns + MAX(event->duration_ns, 0));
+        cp_registry_see(member->process, end_ns);
+        cp_registry_see_progress(member->process, end_ns);
     }
     if (event->kind > CP_TRACE_P2P)
         return;

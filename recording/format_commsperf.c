@@ -8,6 +8,9 @@
  * those is parsed once. That makes a long trace some twenty times faster to read. */
 enum { TEMPLATES = 1 << 12, TEMPLATE_BYTES = 320 };
 
+/* The `open` lines kept of one heartbeat, where the running operations come first. */
+enum { MAX_LISTED = 1024 };
+
 typedef struct {
     const CpTraceProcess *process;
     gsize length;
@@ -105,6 +108,17 @@ static const Template *find_template(CpReading *reading, const char *text, gsize
     return template;
 }
 
+/* A long job's trace can be mostly such lines, and only the first pass has a use for them. */
+static gboolean is_status_line(const char *text, gsize length)
+{
+    static const char *const starts[] = {"{\"type\":\"heartbeat\"", "{\"type\":\"communicator\"",
+                                         "{\"type\":\"open\"", "{\"type\":\"summary\""};
+    for (gsize i = 0; i < G_N_ELEMENTS(starts); i++)
+        if (length > strlen(starts[i]) && memcmp(text, starts[i], strlen(starts[i])) == 0)
+            return TRUE;
+    return FALSE;
+}
+
 static gboolean read_text(CpReading *reading, const char *text, gsize length)
 {
     if (!reading->process || text[--length] != '}')
@@ -114,9 +128,10 @@ static gboolean read_text(CpReading *reading, const char *text, gsize length)
     gint64 duration_ns = cut_number(text, &length, ",\"duration_ns\":", CP_TRACE_MAX_AMOUNT);
     gint64 start_ns = cut_number(text, &length, ",\"start_ns\":", CP_TRACE_MAX_TIME_NS);
     gint64 seq = cut_number(text, &length, ",\"seq\":", CP_TRACE_MAX_AMOUNT);
-    if (start_ns == CP_NO_INTEGER || length >= TEMPLATE_BYTES)
-        return FALSE;
-    const Template *template = find_template(reading, text, length);
+    if (start_ns == CP_NO_INTEGER)
+        return !reading->first_pass && is_status_line(text, length);
+    const Template *template =
+        length < TEMPLATE_BYTES ? find_template(reading, text, length) : NULL;
     if (!template)
         return FALSE;
     CpTraceEvent event = template->event;
@@ -182,7 +197,7 @@ static gboolean read_communicator(CpReading *reading, const json_t *line)
     return TRUE;
 }
 
-static gboolean read_unfinished(CpReading *reading, const json_t *line, GArray *list)
+static gboolean read_unfinished(CpReading *reading, const json_t *line, gboolean aborted)
 {
     gint64 position = cp_line_integer(line, "position", CP_TRACE_MAX_AMOUNT);
     CpTraceEvent event;
@@ -192,8 +207,10 @@ static gboolean read_unfinished(CpReading *reading, const json_t *line, GArray *
     event.position = position;
     event.waited_ns = MAX(cp_line_integer(line, "waited_ns", CP_TRACE_MAX_AMOUNT), 0);
     event.running = g_strcmp0(cp_line_text(line, "state"), "running") == 0;
-    event.aborted = list != reading->listed;
-    g_array_append_val(list, event);
+    if (aborted)
+        g_array_insert_val(reading->process->unfinished, reading->process->aborted++, event);
+    else if (reading->listed->len < MAX_LISTED)
+        g_array_append_val(reading->listed, event);
     return TRUE;
 }
 
@@ -201,19 +218,17 @@ static gboolean read_unfinished(CpReading *reading, const json_t *line, GArray *
 static gboolean read_heartbeat(CpReading *reading, const json_t *line, gboolean ended)
 {
     CpTraceProcess *process = reading->process;
-    GArray *unfinished = process->unfinished;
-    guint kept = 0;
-    for (guint i = 0; i < unfinished->len; i++)
-        if (g_array_index(unfinished, CpTraceEvent, i).aborted)
-            g_array_index(unfinished, CpTraceEvent, kept++) =
-                g_array_index(unfinished, CpTraceEvent, i);
-    g_array_set_size(unfinished, kept);
-    g_array_append_vals(unfinished, reading->listed->data, reading->listed->len);
+    g_array_set_size(process->unfinished, process->aborted);
+    g_array_append_vals(process->unfinished, reading->listed->data, reading->listed->len);
     g_array_set_size(reading->listed, 0);
 
-    cp_registry_see(process, cp_line_integer(line, "time_ns", CP_TRACE_MAX_TIME_NS));
+    gint64 time_ns = cp_line_integer(line, "time_ns", CP_TRACE_MAX_TIME_NS);
+    gint64 unwritten = process->dropped + process->skipped;
+    cp_registry_see(process, time_ns);
     process->dropped = MAX(cp_line_integer(line, "dropped", CP_TRACE_MAX_AMOUNT), 0);
     process->skipped = MAX(cp_line_integer(line, "skipped", CP_TRACE_MAX_AMOUNT), 0);
+    if (process->dropped + process->skipped > unwritten)
+        cp_registry_see_progress(process, time_ns);
     process->ended = ended;
     return TRUE;
 }
@@ -241,10 +256,8 @@ static gboolean read_line(CpReading *reading, json_t *line)
         return TRUE;
     if (strcmp(type, "communicator") == 0)
         return read_communicator(reading, line);
-    if (strcmp(type, "open") == 0)
-        return read_unfinished(reading, line, reading->listed);
-    if (strcmp(type, "unfinished") == 0)
-        return read_unfinished(reading, line, reading->process->unfinished);
+    if (strcmp(type, "open") == 0 || strcmp(type, "unfinished") == 0)
+        return read_unfinished(reading, line, strcmp(type, "unfinished") == 0);
     if (strcmp(type, "heartbeat") == 0 || strcmp(type, "end") == 0)
         return read_heartbeat(reading, line, strcmp(type, "end") == 0);
     return TRUE;

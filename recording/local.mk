@@ -1,7 +1,8 @@
 noinst_LIBRARIES += recording/librecording.a
-TOOL_ARCHIVES += recording/librecording.a trace/libsetup.a
+TOOL_ARCHIVES += recording/librecording.a
 recording_librecording_a_CPPFLAGS = $(TOOLS_CPPFLAGS)
 recording_librecording_a_SOURCES = \
+	recording/census.c recording/census.h \
 	recording/chrome.c recording/chrome.h \
 	recording/clocks.c recording/clocks.h \
 	recording/format.c recording/format.h \

@@ -5,9 +5,10 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "core/launch/place.h"
 #include "recording/format.h"
 
-enum { HEAD_BYTES = 4096, NEWEST_FORMAT = 1, READ_BUFFER_BYTES = 1 << 16 };
+enum { HEAD_BYTES = 4096, READ_BYTES = 1 << 16, MAX_LINE_BYTES = 1 << 20 };
 
 typedef struct {
     char *path;
@@ -156,11 +157,11 @@ static gboolean add_file(CpRecording *recording, const char *path, GBytes *conte
         json_loadb(start, (gsize)(head + length - start), JSON_DISABLE_EOF_CHECK, NULL);
     if (file.format == &cp_format_commsperf) {
         gint64 version = cp_line_integer(line, "format", G_MAXINT);
-        if (version > NEWEST_FORMAT) {
+        if (version > CP_RECORDING_FORMAT) {
             g_set_error(error, CP_RECORDING_ERROR, CP_RECORDING_ERROR_INVALID,
                         "%s:1: a recording of format %d, and this release reads up to %d; use a "
                         "newer commsperf",
-                        path, (int)version, NEWEST_FORMAT);
+                        path, (int)version, CP_RECORDING_FORMAT);
             return FALSE;
         }
         file.host = cp_line_text(line, "host");
@@ -203,40 +204,67 @@ static gboolean read_line(CpReading *reading, const File *file, const char *text
     return line && file->format->read(reading, line);
 }
 
-static void read_file(CpRecording *recording, File *file, CpReading *reading)
+typedef struct {
+    gint64 lines, damaged, first_damaged;
+    gboolean is_overlong; /* the line in hand, whose start has been thrown away */
+} Progress;
+
+/* Returns the start of the line that is not yet whole. */
+static const char *read_whole_lines(CpReading *reading, const File *file, const char *text,
+                                    const char *end, Progress *progress)
 {
-    g_autofree char *name = g_filename_display_basename(file->path), *text = NULL;
-    g_autofree char *buffer = g_malloc(READ_BUFFER_BYTES);
+    for (const char *stop; (stop = memchr(text, '\n', (gsize)(end - text))); text = stop + 1) {
+        progress->lines++;
+        if ((progress->is_overlong || !read_line(reading, file, text, stop)) &&
+            progress->damaged++ == 0)
+            progress->first_damaged = progress->lines;
+        progress->is_overlong = FALSE;
+    }
+    return text;
+}
+
+/* `buffer` has MAX_LINE_BYTES. */
+static Progress read_stream(CpReading *reading, File *file, FILE *stream, char *buffer)
+{
+    Progress progress = {0};
+    gint64 bytes = 0;
+    gsize held = 0;
+    for (;;) {
+        gsize wanted = (gsize)MIN(file->bytes - bytes, READ_BYTES);
+        gsize got = fread(buffer + held, 1, MIN(wanted, MAX_LINE_BYTES - held), stream);
+        if (got == 0)
+            break;
+        bytes += (gint64)got;
+        const char *end = buffer + held + got;
+        const char *rest = read_whole_lines(reading, file, buffer, end, &progress);
+        progress.is_overlong |= end - rest == MAX_LINE_BYTES;
+        held = progress.is_overlong ? 0 : (gsize)(end - rest);
+        memmove(buffer, rest, held);
+    }
+    /* A last line without its end is what a kill leaves, and no damage. */
+    read_line(reading, file, buffer, buffer + held);
+    file->bytes = bytes;
+    return progress;
+}
+
+static void read_file(CpRecording *recording, File *file, CpReading *reading, char *buffer)
+{
+    g_autofree char *name = g_filename_display_basename(file->path);
     reading->file_name = g_intern_string(name);
     reading->process = NULL;
     FILE *stream = open_file(file);
-    if (stream)
-        setvbuf(stream, buffer, _IOFBF, READ_BUFFER_BYTES);
-
-    gint64 bytes = 0, number = 0, damaged = 0, first_damaged = 0;
-    size_t room = 0;
-    for (gssize length; stream && (length = getline(&text, &room, stream)) > 0;) {
-        if (length > file->bytes - bytes)
-            break;
-        bytes += length;
-        number++;
-        /* A last line without its end is what a kill leaves. */
-        if (!read_line(reading, file, text, text + length) && text[length - 1] == '\n' &&
-            damaged++ == 0)
-            first_damaged = number;
-    }
+    Progress progress = stream ? read_stream(reading, file, stream, buffer) : (Progress){0};
     if (!stream || ferror(stream))
         g_ptr_array_add(recording->problems,
                         g_strdup_printf("cannot read %s: %s", file->path, g_strerror(errno)));
     if (stream)
         fclose(stream);
-    if (damaged && reading->first_pass)
+    if (progress.damaged && reading->first_pass)
         g_ptr_array_add(recording->problems,
                         g_strdup_printf("%s:%" G_GINT64_FORMAT
                                         ": passed over a damaged line (%" G_GINT64_FORMAT
                                         " in this file)",
-                                        file->path, first_damaged, damaged));
-    file->bytes = bytes;
+                                        file->path, progress.first_damaged, progress.damaged));
 }
 
 static void read_files(CpRecording *recording, CpTraceVisitor *visit, gpointer data)
@@ -247,12 +275,13 @@ static void read_files(CpRecording *recording, CpTraceVisitor *visit, gpointer d
                          .listed = listed,
                          .visit = visit,
                          .data = data};
+    g_autofree char *buffer = g_malloc(MAX_LINE_BYTES);
     GArray *files = recording->files->list;
     for (guint i = 0; i < files->len; i++) {
         File *file = &g_array_index(files, File, i);
         gboolean is_copy = i > 0 && file->backend && compare_parts(file - 1, file) == 0;
         if (!is_copy)
-            read_file(recording, file, &reading);
+            read_file(recording, file, &reading, buffer);
         else if (reading.first_pass)
             g_ptr_array_add(recording->problems, g_strdup_printf("passed over %s, a copy of %s",
                                                                  file->path, file[-1].path));

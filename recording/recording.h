@@ -24,6 +24,8 @@ typedef struct {
     const char *library, *command;
     gint64 pid, rank;
     gint64 started_ns, last_ns; /* its first and last signs of life */
+    gint64 active_ns;           /* when it last finished an operation, recorded or not */
+    gint64 longest_pause_ns;    /* between two such times */
     gint64 heartbeat_ns;        /* how often it gave one */
     gint64 events;              /* finished collectives, sends and receives in its files */
     gint64 dropped, skipped;    /* records that it did not write */
@@ -31,6 +33,7 @@ typedef struct {
     gboolean rotated_away;      /* the start of its trace is gone */
     GPtrArray *members;         /* of CpTraceMember */
     GArray *unfinished;         /* of CpTraceEvent: in flight when it last wrote */
+    guint aborted;              /* how many of those, at the front, lost their communicator */
 } CpTraceProcess;
 
 /* NULL for CoMMA's files, which name neither process nor host: each stands for a host itself. */
@@ -79,7 +82,6 @@ typedef struct {
     /* Only for unfinished ones. */
     gint64 position, waited_ns;
     gboolean running;
-    gboolean aborted; /* its communicator was destroyed under it */
 } CpTraceEvent;
 
 typedef struct {

@@ -84,6 +84,7 @@ CpTraceProcess *cp_registry_process(CpRegistry *registry, const CpTraceProcess *
         return process;
     process = g_memdup2(like, sizeof *like);
     process->last_ns = process->started_ns;
+    process->active_ns = CP_NO_INTEGER;
     process->members = g_ptr_array_new_with_free_func(g_free);
     process->unfinished = g_array_new(FALSE, FALSE, sizeof(CpTraceEvent));
     g_hash_table_insert(registry->processes, g_steal_pointer(&key), process);

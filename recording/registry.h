@@ -27,5 +27,15 @@ static inline void cp_registry_see(CpTraceProcess *process, gint64 time_ns)
     process->last_ns = MAX(process->last_ns, time_ns);
 }
 
+/* Notes that an operation had finished by then. */
+static inline void cp_registry_see_progress(CpTraceProcess *process, gint64 time_ns)
+{
+    if (time_ns <= process->active_ns)
+        return;
+    if (process->active_ns != CP_NO_INTEGER)
+        process->longest_pause_ns = MAX(process->longest_pause_ns, time_ns - process->active_ns);
+    process->active_ns = time_ns;
+}
+
 /* Sorts the lists, and works out what needs all the files: sizes and job ranks. */
 void cp_registry_finish(CpRegistry *registry);

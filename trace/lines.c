@@ -2,7 +2,6 @@
 #include "trace/lines.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +11,8 @@
 #include "core/collective.h"
 #include "core/dtype.h"
 #include "core/random.h"
-#include "trace/place.h"
+#include "core/launch/describe.h"
+#include "core/launch/place.h"
 #include "trace/totals.h"
 
 /* What was worked out for a shape, so that its next line costs a copy and three numbers. */
@@ -56,19 +56,6 @@ static void add_no_header(CpJsonl *line, int64_t part)
     (void)line, (void)part;
 }
 
-/* The program and, for an interpreter's sake, a script: further arguments may hold secrets. */
-static void read_command(void)
-{
-    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    ssize_t length = read(file, command, sizeof command - 2);
-    close(file);
-    char *end = command + strlen(command);
-    if (length > 0 && access(end + 1, R_OK) == 0)
-        *end = ' ';
-}
-
 /* NULL if the user asked for summaries alone. */
 static const char *choose_trace_file(char *pattern, size_t room)
 {
@@ -99,7 +86,7 @@ bool cp_lines_create(const CpTracer *chosen)
     char pattern[PATH_MAX];
     tracer = *chosen;
     started_ns = cp_clock_now_ns();
-    read_command();
+    cp_describe_self(command, sizeof command);
     cp_totals_clear();
     if (cp_trace_settings.prometheus_folder)
         cp_output_expand(cp_trace_settings.prometheus_folder, prometheus_folder);

@@ -1,10 +1,3 @@
-# What a command needs in order to start a traced program.
-noinst_LIBRARIES += trace/libsetup.a
-trace_libsetup_a_SOURCES = \
-	trace/launcher.c \
-	trace/place.c trace/place.h \
-	trace/setup.c trace/setup.h
-
 # The libraries that load into users' programs. Each has its own copy of the writer, exports only
 # its interface, and is never unloaded, as it has a thread.
 TRACER_FILES = \
@@ -31,7 +24,7 @@ preload_PROGRAMS += lib/commsperf/libnccl-profiler-commsperf.so
 lib_commsperf_libnccl_profiler_commsperf_so_SOURCES = $(NCCL_PLUGIN_FILES)
 lib_commsperf_libnccl_profiler_commsperf_so_CFLAGS = $(TRACER_CFLAGS)
 lib_commsperf_libnccl_profiler_commsperf_so_LDFLAGS = $(TRACER_LINK)
-lib_commsperf_libnccl_profiler_commsperf_so_LDADD = trace/libtracer.a trace/libsetup.a core/libcore.a
+lib_commsperf_libnccl_profiler_commsperf_so_LDADD = trace/libtracer.a core/libcore.a
 
 preload_PROGRAMS += lib/commsperf/libcommsperf-mpi.so
 lib_commsperf_libcommsperf_mpi_so_SOURCES = \
@@ -45,4 +38,4 @@ lib_commsperf_libcommsperf_mpi_so_SOURCES = \
 	trace/mpi/wrap.h
 lib_commsperf_libcommsperf_mpi_so_CFLAGS = $(TRACER_CFLAGS)
 lib_commsperf_libcommsperf_mpi_so_LDFLAGS = $(TRACER_LINK)
-lib_commsperf_libcommsperf_mpi_so_LDADD = trace/libtracer.a trace/libsetup.a core/libcore.a -ldl
+lib_commsperf_libcommsperf_mpi_so_LDADD = trace/libtracer.a core/libcore.a -ldl

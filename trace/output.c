@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "trace/place.h"
+#include "core/launch/background.h"
+#include "core/launch/place.h"
 #include "trace/tracer.h"
 
 enum { BUFFER_BYTES = 256 << 10, SUFFIX_ROOM = 32, MAX_NAMESAKES = 100000 };
@@ -79,16 +80,8 @@ static bool open_file(CpOutput *output)
 
 static bool write_all(CpOutput *output)
 {
-    if (output->file < 0 && !open_file(output))
-        return false;
-    for (size_t done = 0; done < output->lines.length;) {
-        ssize_t count =
-            write(output->file, output->lines.buffer + done, output->lines.length - done);
-        if (count <= 0 && errno != EINTR)
-            return false;
-        done += count > 0 ? (size_t)count : 0;
-    }
-    return true;
+    return (output->file >= 0 || open_file(output)) &&
+           cp_background_write(output->file, output->lines.buffer, output->lines.length);
 }
 
 static void rotate(CpOutput *output)

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "core/bytes.h"
-#include "trace/place.h"
+#include "core/launch/place.h"
 
 #define MILLISECOND_NS INT64_C(1000000)
 #define SECOND_NS (1000 * MILLISECOND_NS)

@@ -10,7 +10,7 @@
 #include "core/clock.h"
 #include "core/collective.h"
 #include "core/random.h"
-#include "trace/place.h"
+#include "core/launch/place.h"
 #include "trace/tracer.h"
 
 enum { MAX_TOTALS = 4096, BUCKETS = 2 * MAX_TOTALS };

@@ -3,13 +3,12 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/clock.h"
+#include "core/launch/background.h"
 #include "trace/lines.h"
 
 #define MILLISECOND_NS INT64_C(1000000)
@@ -178,18 +177,10 @@ static void make_pass(bool last, bool flush)
         cp_lines_flush();
 }
 
-/* The thread starts on its rank's cores. Any other that the job may use is better. */
-static void leave_the_ranks_cores(void)
-{
-    cpu_set_t all;
-    memset(&all, 0xff, sizeof all);
-    sched_setaffinity(0, sizeof all, &all);
-}
-
 static void *write_trace(void *unused)
 {
     pthread_setname_np(pthread_self(), "commsperf");
-    leave_the_ranks_cores();
+    cp_background_unbind();
     writer.summarised_ns = cp_clock_now_ns();
     writer.heartbeat_ns = writer.summarised_ns - cp_trace_settings.heartbeat_ns;
     while (!stopping) {
@@ -206,27 +197,14 @@ static void *write_trace(void *unused)
     return unused;
 }
 
-static int start_thread(void)
-{
-    /* The host's signals are not for this thread, and its own (SIGXFSZ, SIGPIPE) must not kill. */
-    sigset_t all, hosts;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &hosts);
-    pthread_t thread;
-    int failure = pthread_create(&thread, NULL, write_trace, NULL);
-    pthread_sigmask(SIG_SETMASK, &hosts, NULL);
-    if (!failure)
-        pthread_detach(thread);
-    return failure;
-}
-
 bool cp_tracer_start(const CpTracer *tracer)
 {
     cp_trace_settings = cp_trace_settings_read();
     writer.judge = tracer->judge;
     if (cp_pool_create(cp_trace_settings.capacity))
         writer.watches = calloc(cp_pool.capacity, sizeof *writer.watches);
-    int failure = writer.watches && cp_lines_create(tracer) ? start_thread() : ENOMEM;
+    int failure =
+        writer.watches && cp_lines_create(tracer) ? cp_background_start(write_trace) : ENOMEM;
     if (failure)
         cp_trace_warn("cannot trace this process: %s", strerror(failure));
     else

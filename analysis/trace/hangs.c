@@ -2,12 +2,12 @@
 #include "analysis/trace/hangs.h"
 
 #include "analysis/outcome.h"
+#include "recording/census.h"
 #include "recording/clocks.h"
 
-/* An operation is stuck after this many of its communicator's mean times, within these bounds. */
-#define USUAL_TIMES 10
-#define MIN_STUCK_NS 5e8
-#define MAX_STUCK_NS 1e10
+/* A job is idle after this many of its longest pauses, and no sooner than this. */
+#define LONGEST_PAUSES 2
+#define MIN_IDLE_NS 1e9
 
 enum { MISSED_HEARTBEATS = 3, MAX_LISTED = 8, MAX_NAMED = 16 };
 
@@ -34,14 +34,6 @@ typedef struct {
     GHashTable *named;     /* the subjects of the findings of kind "rank" */
     guint described;
 } Inquiry;
-
-static gboolean is_stuck(const CpTraceEvent *open)
-{
-    const CpTraceMember *member = open->member;
-    double usual_ns = member->timed ? member->busy_ns / (double)member->timed : 0;
-    return open->running &&
-           (double)open->waited_ns >= CLAMP(USUAL_TIMES * usual_ns, MIN_STUCK_NS, MAX_STUCK_NS);
-}
 
 static char *describe_call(const CpTraceEvent *call)
 {
@@ -292,7 +284,7 @@ static void note_stuck(Inquiry *inquiry, const CpTraceProcess *process, GPtrArra
     gboolean has_message = FALSE;
     for (guint i = 0; i < process->unfinished->len; i++) {
         CpTraceEvent *open = &g_array_index(process->unfinished, CpTraceEvent, i);
-        if (!is_stuck(open))
+        if (!cp_census_is_stuck(open))
             continue;
         g_hash_table_insert(inquiry->waiting, (gpointer)process, open);
         if (open->kind == CP_TRACE_P2P) {
@@ -308,6 +300,61 @@ static void note_stuck(Inquiry *inquiry, const CpTraceProcess *process, GPtrArra
     }
 }
 
+static gboolean is_in_operation(const CpTraceProcess *process)
+{
+    for (guint i = process->aborted; i < process->unfinished->len; i++)
+        if (g_array_index(process->unfinished, CpTraceEvent, i).running)
+            return TRUE;
+    return FALSE;
+}
+
+/* For how long it has lived on, with a communicator, without finishing an operation. */
+static gint64 own_idle_ns(const CpTraceProcess *process)
+{
+    gboolean communicates = FALSE;
+    for (guint i = 0; i < process->members->len; i++)
+        communicates |= !((const CpTraceMember *)process->members->pdata[i])->closed;
+    return communicates && !process->ended && process->active_ns != CP_NO_INTEGER
+               ? process->last_ns - process->active_ns
+               : 0;
+}
+
+/* No traced operation is stuck, but none finishes either, on any rank. */
+static void judge_idleness(CpRecording *recording, CpFindings *findings)
+{
+    const CpTraceProcess *idlest = NULL;
+    gint64 idle_ns = 0, pause_ns = 0;
+    for (guint i = 0; i < recording->processes->len; i++) {
+        const CpTraceProcess *process = recording->processes->pdata[i];
+        if (!process->ended && is_in_operation(process))
+            return;
+        pause_ns = MAX(pause_ns, process->longest_pause_ns);
+        if (own_idle_ns(process) > idle_ns)
+            idle_ns = own_idle_ns(idlest = process);
+    }
+    double limit_ns = MAX(LONGEST_PAUSES * (double)pause_ns, MIN_IDLE_NS);
+    if (!idlest || (double)idle_ns < limit_ns)
+        return;
+
+    g_autoptr(CpClocks) clocks = cp_clocks_join(recording);
+    gint64 last_ns = cp_clocks_since_start_ns(clocks, idlest->host->name, idlest->last_ns);
+    for (guint i = 0; i < recording->processes->len; i++) {
+        const CpTraceProcess *process = recording->processes->pdata[i];
+        if (process->active_ns != CP_NO_INTEGER)
+            idle_ns = MIN(idle_ns, last_ns - cp_clocks_since_start_ns(clocks, process->host->name,
+                                                                      process->active_ns));
+    }
+    if ((double)idle_ns < limit_ns)
+        return;
+    CpFinding *finding = cp_findings_add(
+        findings, CP_SEVERITY_FAILURE, "stuck", "job",
+        "no rank has finished an operation for %.1f s, though the longest pause until then was "
+        "%.3f s: the job waits in a call that is not traced, or outside MPI and NCCL",
+        (double)idle_ns / 1e9, (double)pause_ns / 1e9);
+    cp_json_set_text(finding->facts, "cause", "idle");
+    cp_json_set_real(finding->facts, "waited_s", (double)idle_ns / 1e9);
+}
+
 void cp_hangs_add_findings(CpRecording *recording, CpFindings *findings)
 {
     g_autoptr(GHashTable) stuck = g_hash_table_new(NULL, NULL);
@@ -318,8 +365,10 @@ void cp_hangs_add_findings(CpRecording *recording, CpFindings *findings)
     Inquiry inquiry = {findings, NULL, stuck, waiting, witnesses, named, 0};
     for (guint i = 0; i < recording->processes->len; i++)
         note_stuck(&inquiry, recording->processes->pdata[i], messages);
-    if (g_hash_table_size(stuck) + messages->len == 0)
+    if (g_hash_table_size(stuck) + messages->len == 0) {
+        judge_idleness(recording, findings);
         return;
+    }
 
     g_autoptr(CpClocks) clocks = cp_clocks_join(recording);
     inquiry.clocks = clocks;

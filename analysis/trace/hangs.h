@@ -5,5 +5,5 @@
 
 /* Adds a failure of kind "stuck" for each stuck operation, and one of kind "rank" for each rank
  * that holds one up. Their fact `cause` is "stopped-writing", "never-entered", "mismatch",
- * "no-trace" or "never-finished". */
+ * "no-trace" or "never-finished"; or "idle", for a job that stopped where no trace can see. */
 void cp_hangs_add_findings(CpRecording *recording, CpFindings *findings);

@@ -235,12 +235,6 @@ static gboolean find_uneven_waits(const GArray *latenesses, const CpLateness **l
                         MAX(PLAIN_COST_S, MIN_SHARE * (*most)->span_s);
 }
 
-gboolean cp_lateness_may_hide(const GArray *latenesses)
-{
-    const CpLateness *least, *most;
-    return find_uneven_waits(latenesses, &least, &most);
-}
-
 void cp_lateness_add_findings(const GArray *latenesses, CpFindings *findings)
 {
     guint suspects = 0;

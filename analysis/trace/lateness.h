@@ -25,7 +25,4 @@ static inline double cp_lateness_cost_s(const CpLateness *lateness)
     return MAX(lateness->late_s - lateness->waited_s, 0);
 }
 
-/* Whether the ranks waited so unevenly outside those collectives that one may be late unseen. */
-gboolean cp_lateness_may_hide(const GArray *latenesses);
-
 void cp_lateness_add_findings(const GArray *latenesses, CpFindings *findings);

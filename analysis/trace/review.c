@@ -5,41 +5,13 @@
 
 #include "analysis/outcome.h"
 #include "analysis/trace/hangs.h"
-#include "core/bytes.h"
+#include "recording/census.h"
 
 enum { PRINTED_OPERATIONS = 20, PRINTED_RANKS = 5 };
 
-typedef struct {
-    gint64 events, unfinished, dropped, skipped, cut_short, rotated;
-    gint64 untraced_ranks, widest;
-    gboolean counted;
-} Census;
-
-static Census take_census(const CpRecording *recording)
-{
-    Census census = {0};
-    for (guint i = 0; i < recording->processes->len; i++) {
-        const CpTraceProcess *process = recording->processes->pdata[i];
-        census.events += process->events;
-        census.unfinished += process->unfinished->len;
-        census.dropped = MIN(census.dropped + process->dropped, G_MAXINT64 / 2);
-        census.skipped = MIN(census.skipped + process->skipped, G_MAXINT64 / 2);
-        census.cut_short += !process->ended;
-        census.rotated += process->rotated_away;
-    }
-    for (guint i = 0; i < recording->communicators->len; i++) {
-        const CpTraceCommunicator *communicator = recording->communicators->pdata[i];
-        gint64 traced = communicator->members->len, ranks = MAX(communicator->ranks, traced);
-        census.untraced_ranks = MAX(census.untraced_ranks, ranks - traced);
-        census.widest = MAX(census.widest, ranks);
-        census.counted |= communicator->counted;
-    }
-    return census;
-}
-
 const char *cp_trace_explain_emptiness(const CpRecording *recording)
 {
-    Census census = take_census(recording);
+    CpTraceCensus census = cp_census_take(recording);
     if (census.events || census.unfinished)
         return NULL;
     if (recording->processes->len == 0)
@@ -56,9 +28,10 @@ const char *cp_trace_explain_emptiness(const CpRecording *recording)
     return "the program started MPI or NCCL, but made no collective, send or receive";
 }
 
-static void add_gaps(const CpRecording *recording, CpFindings *findings)
+/* Returns whether a fault could hide in them. */
+static gboolean add_gaps(const CpRecording *recording, CpFindings *findings)
 {
-    Census census = take_census(recording);
+    CpTraceCensus census = cp_census_take(recording);
     const struct {
         gint64 count;
         CpSeverity severity;
@@ -85,18 +58,21 @@ static void add_gaps(const CpRecording *recording, CpFindings *findings)
     for (guint i = 0; i < recording->problems->len; i++)
         cp_findings_add(findings, CP_SEVERITY_WARNING, "trace", "damaged", "%s",
                         (const char *)recording->problems->pdata[i]);
+    return census.dropped || census.cut_short || census.untraced_ranks || recording->problems->len;
 }
 
 static void add_findings(CpRecording *recording, const GArray *latenesses, CpFindings *findings)
 {
     cp_hangs_add_findings(recording, findings);
     cp_lateness_add_findings(latenesses, findings);
-    if (latenesses->len == 0 && take_census(recording).events)
+    if (latenesses->len == 0 && cp_census_take(recording).events)
         cp_findings_add(findings, CP_SEVERITY_WARNING, "inconclusive", "ranks",
                         "a late rank could not show: no allreduce, allgather, reduce-scatter, "
                         "alltoall or barrier was timed on two ranks (one that is polled with "
                         "MPI_Test does not count)");
-    add_gaps(recording, findings);
+    if (add_gaps(recording, findings) && !cp_findings_have_failure(findings))
+        cp_findings_add(findings, CP_SEVERITY_WARNING, "inconclusive", "trace",
+                        "the trace is incomplete, so a hang or a late rank cannot be ruled out");
 }
 
 void cp_trace_diagnose(CpRecording *recording, CpFindings *findings)
@@ -122,16 +98,15 @@ CpTraceReview *cp_trace_review(CpRecording *recording)
         const CpTally *tally = &g_array_index(review->tallies, CpTally, i);
         calls[tally->kind == CP_TRACE_P2P] += tally->calls;
     }
-    gboolean on_time = review->latenesses->len > 0 && !cp_lateness_may_hide(review->latenesses);
-    for (guint i = 0; i < review->latenesses->len; i++)
-        on_time &= !g_array_index(review->latenesses, CpLateness, i).suspect;
-    gint64 ranks = take_census(recording).widest;
-    review->summary = g_strdup_printf(
-        "Traced %" G_GINT64_FORMAT " collective%s and %" G_GINT64_FORMAT
-        " sends and receives of %" G_GINT64_FORMAT " rank%s.%s",
-        calls[0], calls[0] == 1 ? "" : "s", calls[1], ranks, ranks == 1 ? "" : "s",
-        on_time && !cp_findings_have_failure(review->findings) ? " No rank holds the others up."
-                                                               : "");
+    gboolean is_clear = review->latenesses->len > 0;
+    for (guint i = 0; i < review->findings->len; i++)
+        is_clear &= ((const CpFinding *)review->findings->pdata[i])->severity == CP_SEVERITY_NOTE;
+    gint64 ranks = cp_census_take(recording).widest;
+    review->summary =
+        g_strdup_printf("Traced %" G_GINT64_FORMAT " collective%s and %" G_GINT64_FORMAT
+                        " sends and receives of %" G_GINT64_FORMAT " rank%s.%s",
+                        calls[0], calls[0] == 1 ? "" : "s", calls[1], ranks, ranks == 1 ? "" : "s",
+                        is_clear ? " No rank holds the others up." : "");
     return review;
 }
 
@@ -173,11 +148,7 @@ void cp_trace_add_operation_cells(CpTable *table, const GArray *tallies, const C
     g_autofree char *name = cp_trace_name_operation(tallies, tally);
     cp_table_add_text(table, name);
     add_count(table, tally->ranks);
-    if (tally->size_bytes == CP_NO_INTEGER)
-        cp_table_add_text(table, NULL);
-    else
-        cp_table_add_cell(table, (double)tally->size_bytes, "%s",
-                          cp_bytes_format(tally->size_bytes).text);
+    cp_table_add_size(table, tally->size_bytes);
     cp_table_add_text(table, tally->dtype);
 }
 

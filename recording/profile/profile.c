@@ -1,10 +1,13 @@
 #include "config.h"
 #include "recording/profile/profile.h"
 
+#include <sys/stat.h>
+
 #include "recording/profile/store.h"
 
 /* A rate over a shorter time, as at the last reading, is mostly rounding. */
 enum { SHORTEST_RATE_NS = 20 * 1000 * 1000, MISSING_FILES_NAMED = 3, MAX_ANCESTORS = 64 };
+enum { MAX_SYMBOLS_MIB = 64 };
 
 typedef struct {
     CpProfile *profile;
@@ -172,20 +175,32 @@ static int compare_files(gconstpointer left, gconstpointer right)
     return order ? order : strverscmp(a, b);
 }
 
+static void restore_symbols(CpProfile *profile, const char *path, gint64 bytes)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *kept = NULL;
+    if (bytes > MAX_SYMBOLS_MIB << 20)
+        cp_profile_add_note(profile, NULL, "symbols", "%s is left out: it is larger than %d MiB",
+                            path, MAX_SYMBOLS_MIB);
+    else if (g_file_get_contents(path, &kept, NULL, &error))
+        cp_symbols_restore(profile->stacks->symbols, kept);
+    else
+        cp_profile_add_note(profile, NULL, "symbols", "%s", error->message);
+}
+
 static gboolean list_files(CpProfile *profile, const char *folder, GError **error)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, error);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        g_autofree char *kept = NULL;
-        if (g_str_has_prefix(name, "._") || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        struct stat status;
+        if (g_str_has_prefix(name, "._") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
             continue;
         if (g_str_has_suffix(name, CP_PROFILE_SUFFIX))
             g_array_append_vals(profile->store->files,
                                 &(CpProfileFile){.path = g_steal_pointer(&path)}, 1);
-        else if (g_str_has_suffix(name, CP_SYMBOLS_SUFFIX) &&
-                 g_file_get_contents(path, &kept, NULL, NULL))
-            cp_symbols_restore(profile->stacks->symbols, kept);
+        else if (g_str_has_suffix(name, CP_SYMBOLS_SUFFIX))
+            restore_symbols(profile, path, status.st_size);
     }
     g_array_sort(profile->store->files, compare_files);
     return entries != NULL;

@@ -36,7 +36,7 @@ typedef struct {
     gsize tail_bytes;
 } Record;
 
-static void take_host_fact(Reader *reader, const char *key, char *value)
+static gboolean take_host_fact(Reader *reader, const char *key, char *value)
 {
     CpProfileHost *host = reader->host;
     if (strcmp(key, "cores") == 0) {
@@ -52,10 +52,12 @@ static void take_host_fact(Reader *reader, const char *key, char *value)
     } else if (strcmp(key, "gpu") == 0) {
         guint number = (guint)g_ascii_strtoull(strsep(&value, " "), NULL, 10);
         const char *uuid = strsep(&value, " ");
-        if (value)
-            cp_profile_find_gpu(reader->profile, host, uuid, number)->model =
-                cp_profile_keep(reader->profile, value);
+        CpProfileGpu *gpu = value ? cp_profile_find_gpu(reader->profile, host, uuid, number) : NULL;
+        if (!gpu)
+            return FALSE;
+        gpu->model = cp_profile_keep(reader->profile, value);
     }
+    return TRUE;
 }
 
 static gboolean take_fact(Reader *reader, const Record *record)
@@ -70,7 +72,7 @@ static gboolean take_fact(Reader *reader, const Record *record)
     if (strcmp(key, "pid") == 0)
         reader->pid = (int)g_ascii_strtoull(value, NULL, 10);
     else if (reader->is_first_pass)
-        take_host_fact(reader, key, value);
+        return take_host_fact(reader, key, value);
     return TRUE;
 }
 
@@ -244,9 +246,9 @@ static gboolean take_gpu_name(Reader *reader, const Record *record)
 static gboolean take_gpu_device(Reader *reader, const Record *record)
 {
     const CpRecordName *name = record->body;
-    g_hash_table_insert(reader->gpus, GUINT_TO_POINTER(name->id),
-                        cp_profile_find_gpu(reader->profile, reader->host, record->tail, name->id));
-    return TRUE;
+    CpProfileGpu *gpu = cp_profile_find_gpu(reader->profile, reader->host, record->tail, name->id);
+    g_hash_table_insert(reader->gpus, GUINT_TO_POINTER(name->id), gpu);
+    return gpu != NULL;
 }
 
 static gboolean take_gpu_work(Reader *reader, const Record *record)
@@ -273,7 +275,7 @@ static gboolean take_gpu_work(Reader *reader, const Record *record)
     span.blocked_ns = span.end_ns - span.start_ns;
     if (span.process && span.operation && span.gpu)
         reader->visitor->gpu_work(&span, reader->data);
-    return TRUE;
+    return span.gpu != NULL;
 }
 
 static const struct {

@@ -5,7 +5,9 @@
 
 enum {
     MAX_DEPTH = 256,
-    MAX_STACKS = 1 << 19, /* later ones keep only their innermost function */
+    MAX_STACKS = 1 << 19,    /* later ones keep only their innermost function */
+    MAX_MAPS = 1 << 13,      /* of a process; past either limit, code has no name */
+    MAX_LIVE_MAPS = 1 << 21, /* of all processes, since each fork copies its parent's */
     CACHED_ADDRESSES = 1 << 14,
     EXITED_KEPT = 256, /* a process is still sampled while it exits */
 };
@@ -40,7 +42,7 @@ struct CpUnwinder {
     CpStacks *stacks;
     GHashTable *spaces, *kernel_functions; /* by pid, and by the file's id */
     int exited[EXITED_KEPT];
-    guint exits;
+    guint exits, live_maps;
 };
 
 static guint hash_pointers(gconstpointer first, gconstpointer second)
@@ -197,6 +199,7 @@ static Space *find_space(CpUnwinder *unwinder, int pid)
 void cp_unwinder_add_map(CpUnwinder *unwinder, const CpRecordMap *map, const char *path)
 {
     Space *space = find_space(unwinder, map->pid);
+    unwinder->live_maps -= space->maps->len;
     for (guint i = space->maps->len; i-- > 0;) {
         const Map *old = &g_array_index(space->maps, Map, i);
         if (old->start >= map->start && old->start + old->length <= map->start + map->length)
@@ -204,16 +207,39 @@ void cp_unwinder_add_map(CpUnwinder *unwinder, const CpRecordMap *map, const cha
     }
     const Map added = {map->start, map->length, map->offset,
                        cp_symbols_module(unwinder->stacks->symbols, map, path)};
-    g_array_append_val(space->maps, added);
+    if (space->maps->len < MAX_MAPS && unwinder->live_maps + space->maps->len < MAX_LIVE_MAPS)
+        g_array_append_val(space->maps, added);
+    unwinder->live_maps += space->maps->len;
     space->layout = ++unwinder->stacks->index->last_layout;
+}
+
+static void clear_maps(CpUnwinder *unwinder, Space *space)
+{
+    unwinder->live_maps -= space->maps->len;
+    g_array_unref(space->maps);
+    space->maps = g_array_new(FALSE, FALSE, sizeof(Map));
+    space->layout = 0;
+}
+
+static void inherit(CpUnwinder *unwinder, Space *space, const Space *parent)
+{
+    clear_maps(unwinder, space);
+    *space = (Space){.name = parent->name, .root = parent->root, .maps = space->maps};
+    if (unwinder->live_maps + parent->maps->len > MAX_LIVE_MAPS)
+        return;
+    g_array_append_vals(space->maps, parent->maps->data, parent->maps->len);
+    unwinder->live_maps += space->maps->len;
+    space->layout = parent->layout;
 }
 
 static void forget_later(CpUnwinder *unwinder, int pid)
 {
     int *oldest = &unwinder->exited[unwinder->exits++ % EXITED_KEPT];
     const Space *space = g_hash_table_lookup(unwinder->spaces, GINT_TO_POINTER(*oldest));
-    if (space && space->exited)
+    if (space && space->exited) {
+        unwinder->live_maps -= space->maps->len;
         g_hash_table_remove(unwinder->spaces, GINT_TO_POINTER(*oldest));
+    }
     *oldest = pid;
     find_space(unwinder, pid)->exited = TRUE;
 }
@@ -224,18 +250,13 @@ void cp_unwinder_add_task(CpUnwinder *unwinder, const CpRecordTask *task, const 
     if (task->change == CP_TASK_EXITED) {
         forget_later(unwinder, task->pid);
     } else if (task->change == CP_TASK_FORKED) {
-        Space copy = *find_space(unwinder, task->parent_pid);
-        copy.maps = g_array_copy(copy.maps);
-        copy.exited = FALSE;
-        g_array_unref(space->maps);
-        *space = copy;
+        if (task->parent_pid != task->pid)
+            inherit(unwinder, space, find_space(unwinder, task->parent_pid));
     } else if (task->pid == task->tid) {
         space->name = cp_name_keep(unwinder->stacks->index->texts, name);
         space->root = NULL;
-        if (task->change == CP_TASK_EXECUTED) {
-            g_array_set_size(space->maps, 0);
-            space->layout = 0;
-        }
+        if (task->change == CP_TASK_EXECUTED)
+            clear_maps(unwinder, space);
     }
 }
 

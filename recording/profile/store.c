@@ -1,6 +1,8 @@
 #include "config.h"
 #include "recording/profile/store.h"
 
+enum { MAX_GPUS = 256 }; /* of a host */
+
 static void free_host(gpointer data)
 {
     CpProfileHost *host = data;
@@ -181,7 +183,7 @@ CpProfileGpu *cp_profile_find_gpu(CpProfile *profile, CpProfileHost *host, const
         is_taken |= gpu->number == number;
         highest = MAX(highest, gpu->number);
     }
-    if (profile->store->is_complete)
+    if (profile->store->is_complete || host->gpus->len == MAX_GPUS)
         return NULL;
     CpProfileGpu *gpu = g_new(CpProfileGpu, 1);
     *gpu = (CpProfileGpu){.number = is_taken ? highest + 1 : number,

@@ -25,7 +25,8 @@ CpProfileSeries *cp_profile_find_series(CpProfile *profile, CpProfileHost *host,
 CpProfileOperation *cp_profile_find_operation(CpProfile *profile, const char *name,
                                               CpActivity activity, gboolean on_gpu);
 
-/* By UUID, or by number where `uuid` is "". A new one gets `number`, or the next that is free. */
+/* By UUID, or by number where `uuid` is "". A new one gets `number`, or the next that is free.
+ * NULL for one more than a host can have. */
 CpProfileGpu *cp_profile_find_gpu(CpProfile *profile, CpProfileHost *host, const char *uuid,
                                   guint number);
 

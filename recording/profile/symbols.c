@@ -226,7 +226,7 @@ char *cp_symbols_describe(const CpSymbols *symbols)
 void cp_symbols_restore(CpSymbols *symbols, char *text)
 {
     CpModule *module = NULL;
-    for (char *line; (line = strsep(&text, "\n"));) {
+    for (char *line; (line = strsep(&text, "\r\n"));) {
         if (g_str_has_prefix(line, "# ")) {
             module = find_module(symbols, line + 2);
             continue;

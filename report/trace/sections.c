@@ -3,18 +3,14 @@
 
 #include "analysis/trace/replay.h"
 #include "core/bytes.h"
-#include "core/hostlist.h"
+#include "recording/census.h"
 
 enum { TABLE_ROWS = 200, RANK_ROWS = 16, BARS = 20, MAX_CHARTS = 12 };
 
 static void add_facts(CpSection *section, const CpRecording *recording)
 {
     const CpTraceProcess *first = recording->processes->pdata[0];
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < recording->hosts->len && cp_trace_process_host(first); i++)
-        g_ptr_array_add(names, (gpointer)((CpRecordedHost *)recording->hosts->pdata[i])->name);
-    g_autofree char *hosts =
-        names->len ? cp_hostlist_compress((const char *const *)names->pdata, names->len) : NULL;
+    g_autofree char *hosts = cp_census_list_hosts(recording);
     g_autofree char *path = g_filename_display_name(recording->path);
     cp_section_add_fact(section, "Recording", path);
     cp_section_add_fact(section, "Written by", first->tool);

@@ -41,24 +41,53 @@ has_samples() {
     holds 'any(.findings[]; .subject == "symbols" and (.message | contains("mön prog")))'
 }
 
-@test "an earlier recording is not mixed in unasked, and secrets stay out" {
-    run -3 commsperf-record -q -o run -- sh -c 'exit 3' --api-key=hunter2 https://me:hunter2@host
+@test "an earlier recording is not mixed in unasked" {
+    run -3 commsperf-record -q -o run -- sh -c 'exit 3'
     [[ -z $output ]]
-    run ! grep -r hunter2 run
     run -2 commsperf record -o run -- touch ran
     [[ $output == *"already holds a recording"* && ! -e ran ]]
     commsperf record -o run --append -- true
     [[ $(find run -name '*.cpu.profile' | wc -l) == 2 ]]
 }
 
-@test "secrets are masked however they are passed, and the other words stay" {
-    MY_TOKEN=hunter2xyz commsperf-record -q -o words -- true -p hunter2xyz --password 'a hunter2' \
-        'DB_PASSWORD=a hunter2' -H 'Authorization: Bearer hunter2' '{"apiKey": "hunter2"}' \
-        'https://host/x?sig=hunter2' hf_hunter2aaaaaaaaaaaaaaaaaaaaaaaaaa --max-tokens 5 --tokenizer t
-    commsperf-record -q -o line 'A_SECRET="a hunter2" true --token '"'b hunter2'"' --steps 3'
-    run ! grep -r hunter2 words line
-    commsperf stat -i words | grep -F -- '*** --max-tokens 5 --tokenizer t'
-    commsperf stat -i line | grep -F 'A_SECRET=*** true --token *** --steps 3'
+@test "of a command line, only the program and the names of files are kept" {
+    touch train.py 'my run.yaml' hunter2
+    TOKEN=hunter2 commsperf-record -q -o words -- true -u train.py -phunter2 hunter2 'my run.yaml' \
+        https://me:hunter2@host/x.y a/hunter2.b
+    commsperf-record -q -o line 'A="hunter2 hunter2" true train.py -p hunter2'
+    commsperf-record -q -o program 'true hunter2|cat train.py'
+    run ! grep -r hunter2 words line program
+    commsperf stat -i words | grep -Fx 'Command  true ... train.py ... my run.yaml ...'
+    commsperf stat -i line | grep -Fx 'Command  ... train.py ...'
+    commsperf stat -i program | grep -Fx 'Command  true ... train.py'
+}
+
+@test "data that the kernel takes for a stack stays out" {
+    need_samples
+    [[ $(uname -m) == x86_64 ]] || skip "the workload sets an x86 register"
+    commsperf record -q -o run -- workload astray 0.2
+    commsperf stat -i run --json >summary.json
+    holds '.functions[0].function == "astray"'
+    run ! grep -r hunter run
+}
+
+@test "a user's file is not taken for the mark of a launch" {
+    mkdir run
+    touch run/launch.sh
+    run -127 commsperf record -o run --append -- no-such-program
+    [[ $(ls run) == launch.sh ]]
+    commsperf record -q -o run -- true
+}
+
+@test "kept names survive CRLF, and a file of them over 64 MiB is refused" {
+    need_samples
+    cp "$BUILD/tests/profile/workload" gone
+    commsperf record -q -o run -- ./gone split 0.1
+    rm gone
+    sed -i 's/$/\r/' run/*.symbols
+    commsperf stat -i run | grep -F 'model::heavy(long)'
+    truncate -s 65M run/*.symbols
+    commsperf stat -i run | grep 'symbols is left out: it is larger than 64 MiB'
 }
 
 @test "a closed stderr stays closed for the command, and does not spoil the recording" {

@@ -2,6 +2,7 @@
  *   workload split SECONDS        70% and 30% of that much CPU time in two functions
  *   workload loop PERIOD_MS COUNT each iteration computes for 60% and copies memory for 40%
  *   workload deep SECONDS         many different stacks
+ *   workload astray SECONDS       with its frame pointer at a secret, on x86
  *   workload threads SECONDS      that much CPU time in each of 8 threads, on one core
  *   workload children COUNT       one after another, each of 2 ms
  *   workload work STEPS           a fixed amount of work; prints the seconds that it took
@@ -92,6 +93,20 @@ static void deep(double seconds)
     while ((double)cp_clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < seconds * 1e9)
         for (int i = 0; i < 1000; i++)
             north(cp_random_next(&random), 16);
+}
+
+OWN_FRAME static void astray(double seconds)
+{
+    while ((double)cp_clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < seconds * 1e9) {
+#ifdef __x86_64__
+        static const _Alignas(16) char secret[16] = "passwordhunter";
+        long steps = 1000000;
+        __asm__ volatile("mov %%rbp, %%r8; mov %1, %%rbp; 1: dec %0; jnz 1b; mov %%r8, %%rbp"
+                         : "+c"(steps)
+                         : "d"(secret)
+                         : "r8", "memory");
+#endif
+    }
 }
 
 /* A chain of multiplications, whose speed depends on little else. */
@@ -194,6 +209,8 @@ int main(int argc, char **argv)
         loop((int64_t)(amount * 1e6), strtol(argv[3], NULL, 10));
     else if (strcmp(mode, "deep") == 0)
         deep(amount);
+    else if (strcmp(mode, "astray") == 0)
+        astray(amount);
     else if (strcmp(mode, "threads") == 0)
         threads(amount);
     else if (strcmp(mode, "children") == 0)

@@ -107,6 +107,27 @@ records() {
     [[ $output == *"format 2, and this release reads up to 1; use a newer commsperf" ]]
 }
 
+@test "a line over 1 MiB is passed over, and the rest is read" {
+    commsperf trace -q -o out -- nccl_host --calls 3
+    trace=$(echo out/*.nccl.jsonl)
+    padded() { printf '{"type":"note","text":"%*s"}\n' "$(($1 - 26))" ''; }
+    { head -n 1 "$trace" && padded 1048576 && padded 1048577 && tail -n +2 "$trace"; } >edited
+    mv edited "$trace"
+    run commsperf diagnose out
+    [[ $output == *".nccl.jsonl:3: passed over a damaged line (1 in this file)"*"not conclusive." ]]
+    records out .samples | gives 3
+}
+
+@test "records of a job that left a hung operation are not ok" {
+    commsperf trace -q -o out -- nccl_host --calls 3
+    trace=$(echo out/*.nccl.jsonl)
+    lines_of collective '. + {type: "unfinished", seq: 3, position: 3, state: "running", waited_ns: 60000000000}' \
+        "$trace" | head -n 1 >aborted
+    cat aborted >>"$trace"
+    run commsperf convert out -o out.jsonl
+    jq -r .status out.jsonl | gives truncated
+}
+
 @test "replay writes the job's sizes, the most costly first, and gen accepts it" {
     commsperf replay "$SAMPLES/inspector" -o job.yaml
     grep -A 7 -m 1 -e '- name' job.yaml | gives '  - name: nccl_allreduce_float_2_on_2  # calls in the trace: 2' \

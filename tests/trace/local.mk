@@ -16,8 +16,9 @@ tests_trace_tsan_host_CFLAGS = $(WITH_THREAD_SANITIZER)
 tests_trace_tsan_host_LDADD = -ldl -lm
 
 TEST_HELPERS += tests/trace/tsan_plugin.so
-tests_trace_tsan_plugin_so_SOURCES = $(NCCL_PLUGIN_FILES) $(TRACER_FILES) trace/place.c \
-	core/bytes.c core/collective.c core/dtype.c core/jsonl.c
+tests_trace_tsan_plugin_so_SOURCES = $(NCCL_PLUGIN_FILES) $(TRACER_FILES) \
+	core/bytes.c core/collective.c core/dtype.c core/jsonl.c \
+	core/launch/background.c core/launch/describe.c core/launch/place.c
 tests_trace_tsan_plugin_so_CFLAGS = $(WITH_THREAD_SANITIZER) -fvisibility=hidden
 tests_trace_tsan_plugin_so_LDFLAGS = $(TRACER_LINK)
 

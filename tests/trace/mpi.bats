@@ -76,6 +76,13 @@ traced() {
     eventually eval 'findings_of out | gives "stuck never-entered" "rank 1 never-entered"'
 }
 
+@test "a hang in a call that is not traced fails too, and a secret argument stays out" {
+    commsperf trace -o out -- mpirun -np 2 mpi_program probes hunter2 >summary 3>&- &
+    tracer=$!
+    eventually eval 'findings_of out | gives "stuck idle"'
+    lines_of process .command out/rank0.* | gives 'mpi_program ...'
+}
+
 @test "--append fails if it adds nothing" {
     traced 1 mpi_program late 9
     run -1 commsperf trace --append -o out -- true

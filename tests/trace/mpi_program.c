@@ -186,6 +186,12 @@ static void absent_from_split(void)
     MPI_Comm_split(WORLD, 0, 0, &made);
 }
 
+static void probes(void)
+{
+    sum_ranks(WORLD, 1);
+    MPI_Probe(MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
 static void frozen(void)
 {
     sum_ranks(WORLD, 1);
@@ -251,6 +257,7 @@ int main(int argc, char **argv)
                   SCENE(late),
                   SCENE(absent),
                   SCENE(absent_from_split),
+                  SCENE(probes),
                   SCENE(frozen),
                   SCENE(differs),
                   SCENE(timed),

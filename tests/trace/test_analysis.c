@@ -268,7 +268,7 @@ START_TEST(an_operation_that_finished_after_the_last_heartbeat_is_no_hang)
     Job job = start_job(2, 0);
     for (int rank = 0; rank < 2; rank++) {
         wait_in(&job, rank, "0/1", "running", 50000 * MS);
-        beat(&job, rank, 50000 * MS);
+        beat(&job, rank, job.now_ns[rank] = 50000 * MS);
     }
     allreduce(&job, 0, 1, 2);
     assert_failures(&job, "");
@@ -284,8 +284,49 @@ START_TEST(an_unrecorded_operation_that_finished_before_its_communicator_closed_
         beat(&job, rank, 50000 * MS);
         say(&job, rank,
             "'type':'communicator','comm':'a','rank':%d,'ranks':2,'entered':1,'closed':true", rank);
+        say(&job, rank, "'type':'end','time_ns':%lld", clock_of(rank, 60000 * MS));
     }
-    assert_hang(&job, "");
+    assert_failures(&job, "");
+}
+END_TEST
+
+/* Two ranks that meet every `step_ns`, and live on for 5 s after the last time. */
+static Job fall_idle(long long step_ns, int skipped)
+{
+    Job job = start_job(2, 0);
+    for (int step = 0; step < 3; step++) {
+        job.now_ns[0] = job.now_ns[1] += step_ns;
+        allreduce(&job, 0, 1, 2);
+    }
+    for (int rank = 0; rank < 2; rank++)
+        say(&job, rank, "'type':'heartbeat','time_ns':%lld,'skipped':%d",
+            clock_of(rank, job.now_ns[rank] + 5000 * MS), rank * skipped);
+    return job;
+}
+
+START_TEST(a_job_that_stops_outside_traced_calls_fails)
+{
+    Job job = fall_idle(100 * MS, 0);
+    assert_failures(&job, "stuck idle;");
+}
+END_TEST
+
+START_TEST(a_job_with_one_rank_at_unrecorded_work_is_not_idle)
+{
+    Job job = fall_idle(100 * MS, 7);
+    assert_failures(&job, "");
+}
+END_TEST
+
+START_TEST(a_usual_pause_is_no_hang_and_no_all_clear)
+{
+    Job job = fall_idle(3000 * MS, 0);
+    g_autoptr(CpRecording) recording = finish_job(&job);
+    g_autoptr(CpTraceReview) review = cp_trace_review(recording);
+    const CpFinding *last = review->findings->pdata[review->findings->len - 1];
+    ck_assert(!cp_findings_have_failure(review->findings));
+    ck_assert_str_eq(last->kind, "inconclusive");
+    ck_assert_ptr_null(strstr(review->summary, "No rank holds"));
 }
 END_TEST
 
@@ -365,5 +406,6 @@ CP_TEST_SUITE(
     a_kernel_that_never_started_has_not_entered, a_rank_that_is_held_up_elsewhere_is_not_blamed,
     ranks_that_wait_for_each_other_are_both_named,
     a_rank_that_left_another_collective_early_disagrees, a_receive_that_hangs_names_its_sender,
-    a_rank_that_waits_for_a_message_is_not_blamed,
+    a_rank_that_waits_for_a_message_is_not_blamed, a_job_that_stops_outside_traced_calls_fails,
+    a_job_with_one_rank_at_unrecorded_work_is_not_idle, a_usual_pause_is_no_hang_and_no_all_clear,
     a_delay_that_shows_in_two_communicators_counts_once, a_late_root_of_broadcasts_is_no_all_clear)

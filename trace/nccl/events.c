@@ -16,7 +16,7 @@
 #include "core/clock.h"
 #include "core/dtype.h"
 #include "core/random.h"
-#include "trace/place.h"
+#include "core/launch/place.h"
 
 /* Under PXN a proxy is given another process's handles, and any handle may outlive its event. So
  * a handle is: role (2 bits), index (22), generation (20), and a tag for this process (20). */

@@ -1,5 +1,5 @@
 #include "config.h"
-#include "profile/child.h"
+#include "core/launch/child.h"
 
 #include <errno.h>
 #include <string.h>
@@ -8,16 +8,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED = 128 };
+
 _Noreturn static void execute(char *const *command, int gate, const sigset_t *mask)
 {
     char go;
     if (read(gate, &go, 1) == 1) {
         sigprocmask(SIG_SETMASK, mask, NULL);
-        execvp(command[0], command);
+        if (cp_child_needs_shell(command))
+            execl("/bin/sh", "sh", "-c", command[0], (char *)NULL);
+        else
+            execvp(command[0], command);
         int cause = errno;
         send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
     }
-    _exit(127);
+    _exit(NOT_FOUND);
 }
 
 bool cp_child_fork(CpChild *child, char *const *command, CpError *error)
@@ -48,12 +53,17 @@ bool cp_child_fork(CpChild *child, char *const *command, CpError *error)
     return cp_error_set(error, "cannot start %s: %s", command[0], strerror(cause));
 }
 
-int cp_child_start(CpChild *child)
+int cp_child_start(CpChild *child, const char *program, CpError *error)
 {
     int cause = 0;
     if (send(child->gate, "", 1, MSG_NOSIGNAL) != 1)
-        return errno;
-    return recv(child->gate, &cause, sizeof cause, MSG_WAITALL) == sizeof cause ? cause : 0;
+        cause = errno;
+    else if (recv(child->gate, &cause, sizeof cause, MSG_WAITALL) != sizeof cause)
+        return 0;
+    kill(child->pid, SIGKILL);
+    waitpid(child->pid, NULL, 0);
+    cp_error_set(error, "cannot run %s: %s", program, strerror(cause));
+    return cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
 }
 
 /* The terminal's signals reach the command by themselves, and SIGPIPE and SIGXFSZ are our own. */
@@ -82,6 +92,11 @@ void cp_child_finish(CpChild *child)
     close(child->signals);
     close(child->gate);
     sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
+}
+
+int cp_child_status(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? KILLED + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
 bool cp_child_needs_shell(char *const *command)

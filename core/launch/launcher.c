@@ -1,6 +1,6 @@
 /* The flags that carry the tracers' settings through a launcher to its ranks. */
 #include "config.h"
-#include "trace/setup.h"
+#include "core/launch/tracing.h"
 
 #include <libgen.h>
 #include <limits.h>
@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "trace/place.h"
+#include "core/launch/place.h"
 
 typedef struct {
     char **words;
@@ -177,7 +177,7 @@ static void adapt_container(Command *adapted, char *const *command)
     }
 }
 
-char **cp_trace_adapt_command(char *const *command)
+char **cp_tracing_adapt_command(char *const *command)
 {
     Command adapted = {0}, names = {0};
     add_variable_names(&names);
@@ -190,14 +190,14 @@ char **cp_trace_adapt_command(char *const *command)
         for (char *const *word = command; *word; word++)
             add(&adapted, "%s", *word);
 
-    cp_trace_free_command(names.words);
+    cp_tracing_free_command(names.words);
     if (!adapted.failed && !names.failed)
         return adapted.words;
-    cp_trace_free_command(adapted.words);
+    cp_tracing_free_command(adapted.words);
     return NULL;
 }
 
-void cp_trace_free_command(char **command)
+void cp_tracing_free_command(char **command)
 {
     for (char **word = command; word && *word; word++)
         free(*word);

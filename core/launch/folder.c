@@ -1,9 +1,10 @@
 #include "config.h"
-#include "profile/folder.h"
+#include "core/launch/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,9 +12,9 @@
 #include <unistd.h>
 
 #include "core/clock.h"
+#include "core/profile_format.h"
 #include "core/random.h"
-#include "trace/place.h"
-#include "trace/setup.h"
+#include "core/launch/place.h"
 
 #define MARK_PREFIX "launch."
 
@@ -48,12 +49,37 @@ static uint64_t identify_launch(void)
 
 static bool is_mark(const char *name)
 {
-    return strncmp(name, MARK_PREFIX, strlen(MARK_PREFIX)) == 0;
+    return fnmatch(MARK_PREFIX "????????????????", name, 0) == 0 &&
+           fnmatch(MARK_PREFIX "*[!0-9a-f]*", name, 0) != 0;
 }
 
 static bool is_anchor(const char *name)
 {
-    return strstr(name, ".clock.jsonl") != NULL;
+    return fnmatch("*.clock.jsonl", name, 0) == 0;
+}
+
+static bool is_data(const char *name)
+{
+    return strstr(name, ".mpi.jsonl") || strstr(name, ".nccl.jsonl") ||
+           fnmatch("*.?pu" CP_PROFILE_SUFFIX, name, 0) == 0;
+}
+
+static bool write_anchor(const char *folder, CpError *error)
+{
+    char text[2048], path[PATH_MAX + 300];
+    CpJsonl line = {.buffer = text, .capacity = sizeof text};
+    cp_jsonl_begin(&line);
+    cp_jsonl_text(&line, "type", "clock");
+    cp_place_add_anchor(&line);
+    cp_jsonl_end(&line);
+
+    snprintf(path, sizeof path, "%s/%s.clock.jsonl", folder, cp_place_host().text);
+    /* Appending lets several processes of one host do this at once; readers take the earliest. */
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    bool written = file >= 0 && write(file, text, line.length) == (ssize_t)line.length;
+    if (file >= 0 && close(file) != 0)
+        written = false;
+    return written || cp_error_set(error, "cannot write %s: %s", path, strerror(errno));
 }
 
 /* Each recorder leaves its mark before any other file, so files without ours are not ours. */
@@ -88,18 +114,17 @@ bool cp_folder_prepare(const char *folder, bool append, CpError *error)
     if (fd < 0)
         return cp_error_set(error, "cannot write in %s: %s", folder, strerror(cause));
     close(fd);
-    return cp_trace_write_anchor(folder, error);
+    return write_anchor(folder, error);
 }
 
-void cp_folder_withdraw(const char *folder, const char *log)
+void cp_folder_withdraw(const char *folder)
 {
-    unlink(log);
     DIR *entries = opendir(folder);
     if (!entries)
         return;
     bool is_unused = true;
     for (const struct dirent *entry; is_unused && (entry = readdir(entries));)
-        is_unused = entry->d_name[0] == '.' || is_mark(entry->d_name) || is_anchor(entry->d_name);
+        is_unused = !is_data(entry->d_name);
     rewinddir(entries);
     for (const struct dirent *entry; is_unused && (entry = readdir(entries));)
         if (is_mark(entry->d_name) || is_anchor(entry->d_name))

@@ -1,5 +1,5 @@
 #include "config.h"
-#include "trace/place.h"
+#include "core/launch/place.h"
 
 #include <errno.h>
 #include <limits.h>
