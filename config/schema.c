@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/bytes.h"
+#include "core/seconds.h"
 #include "core/suggest.h"
 
 static const char *const yes[] = {"true", "yes", "on", "1", NULL};
@@ -25,19 +26,11 @@ static gboolean is_among(const CpYaml *value, const char *const *choices)
 /* NAN if the text is no number. */
 static double parse_number(const char *text, gboolean with_time_unit)
 {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
-    char *unit;
-    double number = g_ascii_strtod(text, &unit);
-    if (unit == text || !isfinite(number))
-        return NAN;
-    unit += strspn(unit, " ");
-    for (gsize i = 0; i < (with_time_unit ? G_N_ELEMENTS(units) : 1); i++)
-        if (strcmp(unit, units[i].name) == 0)
-            return number * units[i].seconds;
-    return NAN;
+    char *end;
+    double number = g_ascii_strtod(text, &end);
+    if (end != text && !*end && isfinite(number))
+        return number;
+    return with_time_unit && cp_seconds_parse(text, &number) ? number : NAN;
 }
 
 gboolean cp_schema_flag(const CpYaml *value, gboolean otherwise)

@@ -8,7 +8,7 @@ typedef enum {
     CP_KEY_INTEGER, /* from `min` to `max`, or one of `choices` */
     CP_KEY_REAL,    /* from `min` to `max` */
     CP_KEY_BYTES,   /* see core/bytes.h */
-    CP_KEY_SECONDS, /* "90", "1.5s", "10m" or "2h"; from `min` to `max` */
+    CP_KEY_SECONDS, /* see core/seconds.h; from `min` to `max` */
     CP_KEY_MAP,     /* of `keys` */
     CP_KEY_ANY,     /* someone else checks it */
 } CpKeyType;

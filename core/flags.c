@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "core/bytes.h"
+#include "core/seconds.h"
 #include "core/suggest.h"
 
 enum { MAX_FLAGS = 128, FIRST_LONG_CODE = 256, HELP_COLUMN = 30, HELP_WIDTH = 100 };
@@ -55,26 +56,6 @@ static bool store_number(const CpFlag *flag, const char *value, CpError *error)
                         value, kind, flag->min, flag->max);
 }
 
-static bool store_seconds(const CpFlag *flag, const char *value, CpError *error)
-{
-    static const struct {
-        const char *suffix;
-        double seconds;
-    } units[] = {{"", 1},   {"us", 1e-6}, {"ms", 1e-3}, {"s", 1},
-                 {"m", 60}, {"min", 60},  {"h", 3600},  {"d", 86400}};
-    char *suffix;
-    double number = strtod(value, &suffix);
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
-        if (suffix != value && number >= 0 && number < 1e9 &&
-            strcasecmp(suffix, units[i].suffix) == 0) {
-            *flag->seconds = number * units[i].seconds;
-            return true;
-        }
-    }
-    return cp_error_set(error, "--%s: bad time '%s'; expected one like 90, 200ms, 10m or 2h",
-                        flag->name, value);
-}
-
 static bool store_choice(const CpFlag *flag, const char *value, CpError *error)
 {
     char known[512] = "";
@@ -107,14 +88,15 @@ static bool store(const CpFlag *flag, const char *value, CpError *error)
         *flag->given = true;
     if (flag->integer || flag->real)
         return store_number(flag, value, error);
-    if (flag->seconds)
-        return store_seconds(flag, value, error);
     if (flag->choice)
         return store_choice(flag, value, error);
     if (flag->list)
         return store_word(flag->list, value, error);
     if (flag->bytes && !cp_bytes_parse(value, flag->bytes))
         return cp_error_set(error, "--%s: bad size '%s'; expected one like 8, 64K, 128M or 16G",
+                            flag->name, value);
+    if (flag->seconds && !cp_seconds_parse(value, flag->seconds))
+        return cp_error_set(error, "--%s: bad time '%s'; expected one like 90, 200ms, 10m or 2h",
                             flag->name, value);
     if (flag->text)
         *flag->text = value;

@@ -28,7 +28,7 @@ struct CpFlag {
     int64_t *integer; /* from min to max */
     double *real;     /* from min to max */
     int64_t *bytes;   /* see core/bytes.h */
-    double *seconds;  /* "90", "200ms", "1.5s", "10m", "2h" */
+    double *seconds;  /* see core/seconds.h */
     int *choice;      /* an index into `choices`; any letter case */
 
     double min, max; /* a max of 0 is no limit */

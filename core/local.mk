@@ -11,6 +11,7 @@ core_libcore_a_SOURCES = \
 	core/jsonl.c core/jsonl.h \
 	core/measurement.c core/measurement.h \
 	core/random.h \
+	core/seconds.c core/seconds.h \
 	core/secrets.h \
 	core/stats.c core/stats.h \
 	core/status.c core/status.h \

@@ -16,22 +16,24 @@ static int letter(const char *word, int position)
 static int edit_distance(const char *a, const char *b)
 {
     int rows = (int)strnlen(a, COMPARED_LENGTH), columns = (int)strnlen(b, COMPARED_LENGTH);
-    int edits[COMPARED_LENGTH + 1][COMPARED_LENGTH + 1] = {{0}};
+    int last_rows[3][COMPARED_LENGTH + 1] = {{0}};
     for (int i = 0; i <= rows; i++) {
+        int *edits = last_rows[i % 3];
+        const int *above = last_rows[(i + 2) % 3], *two_above = last_rows[(i + 1) % 3];
         for (int j = 0; j <= columns; j++) {
             if (i == 0 || j == 0) {
-                edits[i][j] = i + j;
+                edits[j] = i + j;
                 continue;
             }
-            int best = edits[i - 1][j - 1] + (letter(a, i) != letter(b, j));
-            best = MIN(best, MIN(edits[i - 1][j], edits[i][j - 1]) + 1);
+            int best = above[j - 1] + (letter(a, i) != letter(b, j));
+            best = MIN(best, MIN(above[j], edits[j - 1]) + 1);
             if (i > 1 && j > 1 && letter(a, i) == letter(b, j - 1) &&
                 letter(a, i - 1) == letter(b, j))
-                best = MIN(best, edits[i - 2][j - 2] + 1);
-            edits[i][j] = best;
+                best = MIN(best, two_above[j - 2] + 1);
+            edits[j] = best;
         }
     }
-    return edits[rows][columns];
+    return last_rows[rows % 3][columns];
 }
 
 void cp_suggest_offer(CpSuggestion *suggestion, const char *name)
