@@ -6,7 +6,7 @@
 #include "core/hostlist.h"
 #include "core/suggest.h"
 
-enum { MAX_EXTENDS = 8 };
+enum { MAX_EXTENDS = 8, MAX_LISTED_VALUES = 2000000 };
 
 static const CpKey label_keys[] = {{.name = "*"}, {0}};
 
@@ -113,8 +113,8 @@ static CpYaml *resolve(Search search, const CpYaml *name, int depth, GError **er
     const CpYaml *file = cp_yaml_at(search.files, place), *own = cp_yaml_get(file, name->text);
     const CpYaml *base_name = cp_yaml_get(own, "extends");
     /* A system that extends its own name means the one in a later file: a shipped one, say. */
-    Search further = {search.files, place + cp_schema_is(base_name, name->text),
-                      cp_yaml_count(search.files)};
+    gboolean extends_itself = base_name && strcmp(base_name->text, name->text) == 0;
+    Search further = {search.files, place + extends_itself, cp_yaml_count(search.files)};
     g_autoptr(CpYaml) base = base_name ? resolve(further, base_name, depth + 1, error)
                                        : cp_yaml_new(CP_YAML_MAP, file->file, file->line);
     if (!base)
@@ -166,6 +166,7 @@ GPtrArray *cp_system_list(const char *path, GError **error)
     g_autoptr(CpYaml) files = load_files(path, error);
     g_autoptr(GPtrArray) systems = g_ptr_array_new_with_free_func((GDestroyNotify)cp_system_free);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    CpYamlSize size = {0};
     for (guint i = 0; i < cp_yaml_count(files); i++) {
         const CpYaml *file = cp_yaml_at(files, i);
         for (guint k = 0; k < cp_yaml_count(file); k++) {
@@ -176,6 +177,12 @@ GPtrArray *cp_system_list(const char *path, GError **error)
             if (!system)
                 return NULL;
             g_ptr_array_add(systems, system);
+            cp_yaml_add_size(system->settings, &size);
+            if (size.values > MAX_LISTED_VALUES) {
+                cp_yaml_fail(name, error, "the systems so far inherit %.0f values; the limit is %d",
+                             size.values, MAX_LISTED_VALUES);
+                return NULL;
+            }
         }
     }
     return files ? g_steal_pointer(&systems) : NULL;

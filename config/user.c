@@ -139,20 +139,28 @@ CpYaml *cp_user_collect(const CpYaml *user, const char *library, const char *key
         const CpYaml *value = cp_yaml_get(levels[depth], key);
         if (value && g_str_has_suffix(key, "_commands"))
             g_ptr_array_set_size(list->items, 0);
-        for (guint i = 0; i < cp_yaml_count(value); i++)
-            cp_yaml_append(list, cp_yaml_at(value, i));
+        cp_yaml_append_all(list, value);
     }
     return list;
 }
 
-static gboolean mentions(const char *value, const char *name)
+/* The next name after a "$", or NULL. It moves `*text` on. The caller frees the result. */
+static char *next_mention(const char **text)
 {
-    for (const char *at = value; (at = strchr(at, '$'));) {
-        at += strspn(at, "${(");
-        if (strspn(at, name_letters) == strlen(name) && g_str_has_prefix(at, name))
-            return TRUE;
-    }
-    return FALSE;
+    const char *start = strchr(*text, '$');
+    if (!start)
+        return NULL;
+    start += strspn(start, "${(");
+    *text = start + strspn(start, name_letters);
+    return g_strndup(start, (gsize)(*text - start));
+}
+
+static gboolean mentions(const char *text, const char *name)
+{
+    gboolean found = FALSE;
+    for (char *mention; !found && (mention = next_mention(&text)); g_free(mention))
+        found = strcmp(mention, name) == 0;
+    return found;
 }
 
 typedef struct {
@@ -161,41 +169,40 @@ typedef struct {
     gboolean visited, listed;
 } Variable;
 
-static gboolean depends_on(const Variable *variable, const Variable *other)
-{
-    for (int depth = TOP; depth < LEVELS; depth++)
-        if (variable->values[depth] && mentions(variable->values[depth]->text, other->name))
-            return TRUE;
-    return FALSE;
-}
+typedef struct {
+    GPtrArray *in_order;
+    GHashTable *by_name;
+} Variables;
 
-static void add_variable(GArray *variables, const char *name, const CpYaml *value, int depth)
+static void add_variable(Variables variables, char *name, const CpYaml *value, int depth)
 {
-    guint place = 0;
-    while (place < variables->len &&
-           strcmp(g_array_index(variables, Variable, place).name, name) != 0)
-        place++;
-    if (place == variables->len)
-        g_array_append_val(variables, (Variable){.name = name});
-    Variable *variable = &g_array_index(variables, Variable, place);
+    Variable *variable = g_hash_table_lookup(variables.by_name, name);
+    if (!variable) {
+        variable = g_new0(Variable, 1);
+        g_ptr_array_add(variables.in_order, variable);
+        g_hash_table_insert(variables.by_name, name, variable);
+    }
     if (!mentions(value->text, name))
-        *variable = (Variable){.name = name};
+        *variable = (Variable){0};
+    variable->name = name;
     variable->values[depth] = value;
 }
 
 /* Lists a variable after those that it mentions. */
-static void list_variable(GArray *variables, Variable *variable, gboolean library_only,
+static void list_variable(Variables variables, Variable *variable, gboolean library_only,
                           CpYaml *list)
 {
     if (variable->visited)
         return;
     variable->visited = TRUE;
     gboolean whole = !library_only;
-    for (guint i = 0; i < variables->len; i++) {
-        Variable *other = &g_array_index(variables, Variable, i);
-        if (other != variable && depends_on(variable, other)) {
-            list_variable(variables, other, library_only, list);
-            whole = whole || other->listed;
+    for (int depth = TOP; depth < LEVELS; depth++) {
+        const char *text = variable->values[depth] ? variable->values[depth]->text : "";
+        for (char *mention; (mention = next_mention(&text)); g_free(mention)) {
+            Variable *other = g_hash_table_lookup(variables.by_name, mention);
+            if (other)
+                list_variable(variables, other, library_only, list);
+            whole = whole || (other && other->listed);
         }
     }
     for (int depth = whole ? TOP : LIBRARY; depth < LEVELS; depth++) {
@@ -213,7 +220,9 @@ CpYaml *cp_user_variables(const CpYaml *user, const char *library)
 {
     const CpYaml *levels[LEVELS];
     find_levels(user, library, levels);
-    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(Variable));
+    g_autoptr(GPtrArray) in_order = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    Variables variables = {in_order, by_name};
     for (int depth = TOP; depth < LEVELS; depth++)
         for (guint i = 0; i < cp_yaml_count(levels[depth]); i++) {
             const CpYaml *name = cp_yaml_key_at(levels[depth], i);
@@ -222,7 +231,7 @@ CpYaml *cp_user_variables(const CpYaml *user, const char *library)
         }
 
     CpYaml *list = cp_yaml_new(CP_YAML_LIST, user->file, user->line);
-    for (guint i = 0; i < variables->len; i++)
-        list_variable(variables, &g_array_index(variables, Variable, i), library != NULL, list);
+    for (guint i = 0; i < in_order->len; i++)
+        list_variable(variables, in_order->pdata[i], library != NULL, list);
     return list;
 }

@@ -71,6 +71,15 @@ void cp_yaml_append(CpYaml *list, const CpYaml *item)
     g_ptr_array_add(list->items, cp_yaml_ref(item));
 }
 
+void cp_yaml_append_all(CpYaml *list, const CpYaml *items)
+{
+    if (items && items->kind == CP_YAML_MAP)
+        cp_yaml_append(list, items);
+    else
+        for (guint i = 0; i < cp_yaml_count(items); i++)
+            cp_yaml_append(list, cp_yaml_at(items, i));
+}
+
 void cp_yaml_put(CpYaml *map, const CpYaml *key, const CpYaml *value)
 {
     int place = find(map, key->text);
@@ -113,6 +122,18 @@ const CpYaml *cp_yaml_key_at(const CpYaml *map, guint index)
     return map->keys->pdata[index];
 }
 
+void cp_yaml_add_size(const CpYaml *node, CpYamlSize *size)
+{
+    if (!node)
+        return;
+    size->values++;
+    size->bytes += (double)strlen(node->text);
+    for (guint i = 0; node->items && i < node->items->len; i++) {
+        size->bytes += node->keys ? (double)strlen(cp_yaml_key_at(node, i)->text) : 0;
+        cp_yaml_add_size(cp_yaml_at(node, i), size);
+    }
+}
+
 const CpYaml *cp_yaml_get(const CpYaml *map, const char *key)
 {
     int place = find(map, key);
@@ -133,18 +154,9 @@ gboolean cp_yaml_has(const CpYaml *map, const char *key)
 
 static CpYaml *merge_lists(const CpYaml *weak, const CpYaml *strong)
 {
-    g_autoptr(GHashTable) later = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < cp_yaml_count(strong); i++)
-        g_hash_table_add(later, cp_yaml_at(strong, i)->text);
-
     CpYaml *list = cp_yaml_new(CP_YAML_LIST, strong->file, strong->line);
-    for (guint i = 0; i < cp_yaml_count(weak); i++) {
-        const CpYaml *item = cp_yaml_at(weak, i);
-        if (item->kind != CP_YAML_TEXT || !g_hash_table_contains(later, item->text))
-            cp_yaml_append(list, item);
-    }
-    for (guint i = 0; i < cp_yaml_count(strong); i++)
-        cp_yaml_append(list, cp_yaml_at(strong, i));
+    cp_yaml_append_all(list, weak);
+    cp_yaml_append_all(list, strong);
     return list;
 }
 

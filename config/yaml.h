@@ -31,6 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpYaml, cp_yaml_unref)
 
 /* These take references of their own. A key that the map has keeps its place. */
 void cp_yaml_append(CpYaml *list, const CpYaml *item);
+void cp_yaml_append_all(CpYaml *list, const CpYaml *items); /* a list's, a text or a map, or NULL */
 void cp_yaml_put(CpYaml *map, const CpYaml *key, const CpYaml *value);
 void cp_yaml_put_named(CpYaml *map, const char *key, const CpYaml *value);
 
@@ -40,13 +41,20 @@ guint cp_yaml_count(const CpYaml *node);
 const CpYaml *cp_yaml_at(const CpYaml *node, guint index);
 const CpYaml *cp_yaml_key_at(const CpYaml *map, guint index);
 
+typedef struct {
+    double values, bytes;
+} CpYamlSize;
+
+/* Adds what a node, which may be NULL, comes to with its aliases written out. */
+void cp_yaml_add_size(const CpYaml *node, CpYamlSize *size);
+
 /* NULL if `map` is NULL or no map, or if the key is absent or has no value. */
 const CpYaml *cp_yaml_get(const CpYaml *map, const char *key);
 const char *cp_yaml_get_text(const CpYaml *map, const char *key, const char *otherwise);
 gboolean cp_yaml_has(const CpYaml *map, const char *key); /* also for a key without a value */
 
 /* `strong` over `weak`, either of which may be NULL: maps are joined key by key, lists one after
- * the other (of equal texts the last stays), and anything else is replaced. */
+ * the other, and anything else is replaced. */
 CpYaml *cp_yaml_merge(const CpYaml *weak, const CpYaml *strong);
 
 /* Sets `error` to "FILE:LINE: MESSAGE", and returns FALSE. */

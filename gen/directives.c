@@ -26,8 +26,7 @@ static CpYaml *collect_options(const CpJob *job)
         cp_yaml_get(job->testset, "sbatch"), job->sbatch};
     CpYaml *options = cp_yaml_new(CP_YAML_LIST, "", 0);
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (guint k = 0; k < cp_yaml_count(lists[i]); k++)
-            cp_yaml_append(options, cp_yaml_at(lists[i], k));
+        cp_yaml_append_all(options, lists[i]);
     return options;
 }
 

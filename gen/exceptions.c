@@ -45,8 +45,8 @@ static void add_condition(Builder *builder, CpAxisKind kind, const CpYaml *key,
     Condition condition = {axis, g_hash_table_new(g_str_hash, g_str_equal)};
     for (guint i = 0; i < cp_yaml_count(values); i++) {
         const CpYaml *value = cp_yaml_at(values, i);
-        g_hash_table_add(condition.values,
-                         cp_schema_is(value, "default") ? "default" : value->text);
+        const char *spelt = axis ? cp_axis_spelling(axis, value) : NULL;
+        g_hash_table_add(condition.values, spelt ? (char *)spelt : value->text);
     }
     g_array_append_val(builder->conditions, condition);
 }

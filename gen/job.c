@@ -31,7 +31,7 @@ static void append_text(CpYaml *list, const char *prefix, const char *text, cons
 
 static const CpYaml *find_hidden(const CpYaml *node)
 {
-    const CpYaml *hidden = strcmp(node->text, cp_secrets_hidden) == 0 ? node : NULL;
+    const CpYaml *hidden = strcmp(node->text, CP_SECRETS_HIDDEN) == 0 ? node : NULL;
     for (guint i = 0; !hidden && node->items && i < cp_yaml_count(node); i++)
         hidden = find_hidden(cp_yaml_at(node, i));
     return hidden;
@@ -87,8 +87,9 @@ static gboolean add_system(CpJob *job, const CpJobRequest *request, GError **err
     g_autoptr(CpYaml) flags =
         cp_yaml_new(CP_YAML_MAP, system->settings->file, system->settings->line);
     g_autofree char *ranks = g_strdup_printf("%" G_GINT64_FORMAT, request->ranks_per_node);
-    g_autofree char *hostfile =
+    g_autofree char *path =
         request->hostfile ? g_canonicalize_filename(request->hostfile, NULL) : NULL;
+    g_autofree char *hostfile = path ? cp_shell_literal(path) : NULL;
     if (request->launcher || request->scheduler || request->hostfile) {
         put_text(flags, "launcher", job->launcher, "the flags");
         put_text(flags, "scheduler", job->scheduler, "the flags");

@@ -99,7 +99,7 @@ static void add_combination(GString *line, const CpTest *test, guint combination
         const CpAxis *axis = cp_test_axis(test, i);
         const char *value = cp_axis_value(axis, combination);
         if (cp_secrets_match(axis->name) || cp_secrets_match(value))
-            value = cp_secrets_hidden;
+            value = CP_SECRETS_HIDDEN;
         if (i == 0 && !test->program)
             g_string_append_printf(line, " %s", value);
         else

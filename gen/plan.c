@@ -1,6 +1,8 @@
 #include "config.h"
 #include "gen/plan.h"
 
+#include <math.h>
+
 #include "config/schema.h"
 #include "core/collective.h"
 #include "gen/exceptions.h"
@@ -9,6 +11,7 @@ enum {
     MAX_EXCEPTIONS = 256,
     MAX_AXES = 256,
     MAX_VALUES = 2000000, /* of all tests, each with `common` merged in */
+    MAX_TEXT_MIB = 128,   /* the same, and of all runs */
     MAX_RUNS_IN_A_LAUNCH = 64,
 };
 
@@ -25,27 +28,52 @@ static guint count_of(const CpYaml *value)
     return (guint)cp_schema_number(value, 1);
 }
 
-static double count_values(const CpYaml *node)
+static gboolean check_text(const CpYaml *where, const char *holders, double bytes, GError **error)
 {
-    double count = 1;
-    for (guint i = 0; node && node->items && i < cp_yaml_count(node); i++)
-        count += count_values(cp_yaml_at(node, i));
-    return count;
+    return bytes <= MAX_TEXT_MIB << 20 ||
+           cp_yaml_fail(where, error, "%s hold %.0f MiB of text; the limit is %d MiB", holders,
+                        ceil(bytes / (1 << 20)), MAX_TEXT_MIB);
+}
+
+/* Each test gets a copy of what the tests share. */
+static gboolean check_shared(const CpYaml *testset, guint count, GError **error)
+{
+    const CpYaml *tests = cp_yaml_get(testset, "test");
+    CpYamlSize shared = {0};
+    cp_yaml_add_size(cp_yaml_get(testset, "common"), &shared);
+    cp_yaml_add_size(cp_yaml_get(testset, "nodes"), &shared);
+    cp_yaml_add_size(cp_yaml_get(testset, "ranks_per_node"), &shared);
+    if (count * shared.values > MAX_VALUES)
+        return cp_yaml_fail(tests, error,
+                            "with 'common', the tests hold %.0f values; the limit is %d",
+                            count * shared.values, MAX_VALUES);
+    return check_text(tests, "with 'common', the tests", count * shared.bytes, error);
+}
+
+/* The name, program, variables and arguments of the test's average run. */
+static double bytes_of_a_run(const CpTest *test)
+{
+    CpYamlSize fixed = {.bytes = test->program ? (double)strlen(test->program) : 0};
+    cp_yaml_add_size(cp_yaml_get(test->own, "name"), &fixed);
+    cp_yaml_add_size(test->arguments, &fixed);
+    double bytes = fixed.bytes;
+    for (guint i = 0; i < test->axes->len; i++) {
+        const CpAxis *axis = cp_test_axis(test, i);
+        CpYamlSize swept = {0};
+        cp_yaml_add_size(axis->values, &swept);
+        bytes += (double)strlen(axis->name) + swept.bytes / MAX(cp_yaml_count(axis->values), 1);
+    }
+    return bytes;
 }
 
 static gboolean add_tests(CpPlan *plan, const CpYaml *testset, GError **error)
 {
     const CpYaml *tests = cp_yaml_get(testset, "test");
     guint count = tests->kind == CP_YAML_MAP ? 1 : cp_yaml_count(tests);
-    double values = count * (count_values(cp_yaml_get(testset, "common")) +
-                             count_values(cp_yaml_get(testset, "nodes")) +
-                             count_values(cp_yaml_get(testset, "ranks_per_node")));
-    if (values > MAX_VALUES)
-        return cp_yaml_fail(tests, error,
-                            "with 'common', the tests hold %.0f values; the limit is %d", values,
-                            MAX_VALUES);
+    if (!check_shared(testset, count, error))
+        return FALSE;
 
-    double runs = 0, most = -1;
+    double runs = 0, bytes = 0, most = -1;
     const CpYaml *largest = tests;
     for (guint i = 0; i < count; i++) {
         const CpYaml *own = tests->kind == CP_YAML_MAP ? tests : cp_yaml_at(tests, i);
@@ -63,11 +91,13 @@ static gboolean add_tests(CpPlan *plan, const CpYaml *testset, GError **error)
         largest = own_runs > most ? own : largest;
         most = MAX(most, own_runs);
         runs += own_runs;
+        bytes += own_runs * bytes_of_a_run(test);
     }
-    runs *= count_of(cp_yaml_get(testset, "testset_iterations"));
-    return runs <= CP_PLAN_MAX_RUNS ||
-           cp_yaml_fail(largest, error, "the sweeps come to %.15g runs; the limit is %d", runs,
-                        CP_PLAN_MAX_RUNS);
+    guint passes = count_of(cp_yaml_get(testset, "testset_iterations"));
+    if (runs * passes > CP_PLAN_MAX_RUNS)
+        return cp_yaml_fail(largest, error, "the sweeps come to %.15g runs; the limit is %d",
+                            runs * passes, CP_PLAN_MAX_RUNS);
+    return check_text(largest, "the runs", bytes * passes, error);
 }
 
 static gboolean may_share(const CpTest *test, guint combination)

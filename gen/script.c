@@ -13,9 +13,9 @@ static const char runtime[] =
 #include "gen/runtime.inc"
     ;
 
-static gboolean check_size(const CpJob *job, const GString *script, GError **error)
+static gboolean check_size(const CpJob *job, gsize bytes, GError **error)
 {
-    return script->len < MAX_SCRIPT_BYTES ||
+    return bytes < MAX_SCRIPT_BYTES ||
            cp_yaml_fail(job->testset, error,
                         "the script for %u runs of %u tests passes Slurm's limit of 4 MiB; split "
                         "the testset",
@@ -85,7 +85,7 @@ static void write_identity(const CpJob *job, const CpScriptOptions *options, con
              cp_schema_flag(cp_yaml_get(job->testset, "without_bad_nodes"), FALSE));
     set_flag(script, "cp_verbose", options->verbose);
     set_flag(script, "cp_test_report", options->test_report);
-    cp_shell_set(script, "cp_secret_pattern", cp_secrets_pattern);
+    cp_shell_set(script, "cp_secret_pattern", CP_SECRETS_PATTERN);
 }
 
 static gboolean write_settings(GString *script, const char *indent, const char *name,
@@ -295,7 +295,7 @@ static gboolean write_plan(const CpJob *job, GString *script, GError **error)
     for (guint i = 0; i < plan->runs->len && script->len < MAX_SCRIPT_BYTES; i++)
         write_run(script, plan, i);
     g_string_append(script, "}\n");
-    return check_size(job, script, error);
+    return check_size(job, script->len, error);
 }
 
 static void append_source(GString *script, const CpYaml *top)
@@ -316,6 +316,10 @@ char *cp_script_write(const CpJob *job, const CpScriptOptions *options, GError *
 {
     g_autoptr(GString) script = g_string_new("#!/usr/bin/env bash\n");
     g_autoptr(CpYaml) tree = cp_job_config(job);
+    CpYamlSize size = {0};
+    cp_yaml_add_size(tree, &size);
+    if (!check_size(job, (gsize)(size.bytes + size.values), error))
+        return NULL;
     g_autofree char *config = cp_yaml_write(tree);
     gboolean has_slurm = strcmp(job->scheduler, "slurm") == 0;
     if (has_slurm && !cp_directives_write(job, script, error))
@@ -339,5 +343,6 @@ char *cp_script_write(const CpJob *job, const CpScriptOptions *options, GError *
         append_source(script, job->user);
         append_source(script, job->testset);
     }
-    return check_size(job, script, error) ? g_string_free(g_steal_pointer(&script), FALSE) : NULL;
+    return check_size(job, script->len, error) ? g_string_free(g_steal_pointer(&script), FALSE)
+                                               : NULL;
 }

@@ -3,16 +3,12 @@
 
 #include "config/schema.h"
 #include "config/user.h"
-#include "core/secrets.h"
-
-const char cp_secrets_pattern[] = CP_SECRETS_PATTERN;
-const char cp_secrets_hidden[] = CP_SECRETS_HIDDEN;
 
 gboolean cp_secrets_match(const char *text)
 {
     static GRegex *pattern;
     if (!pattern)
-        pattern = g_regex_new(cp_secrets_pattern, G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_OPTIMIZE,
+        pattern = g_regex_new(CP_SECRETS_PATTERN, G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_OPTIMIZE,
                               0, NULL);
     return g_regex_match(pattern, text, 0, NULL);
 }
@@ -29,7 +25,7 @@ static CpYaml *hide_text(const CpYaml *value, const char *variable)
         strchr(value->text, '=') && is_variable_name(name) && !strpbrk(value->text, " \n;");
     g_autofree char *text = variable     ? g_strdup_printf("${%s}", variable)
                             : is_setting ? g_strdup_printf("%s=${%s}", name, name)
-                                         : g_strdup(cp_secrets_hidden);
+                                         : g_strdup(CP_SECRETS_HIDDEN);
     return cp_yaml_new_text(text, value->file, value->line);
 }
 

@@ -1,12 +1,7 @@
 /* Tokens, keys and passwords, which must not reach the results. */
 #pragma once
 #include "config/yaml.h"
-
-/* For texts in upper case; valid for GRegex and for Bash. */
-extern const char cp_secrets_pattern[];
-
-/* What stands for a secret that no variable can bring back. */
-extern const char cp_secrets_hidden[];
+#include "core/secrets.h"
 
 /* Whether a name, or a text with names in it, is about a secret. */
 gboolean cp_secrets_match(const char *text);

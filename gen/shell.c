@@ -110,6 +110,15 @@ gboolean cp_shell_check_value(const CpYaml *value, GError **error)
     return TRUE;
 }
 
+char *cp_shell_literal(const char *text)
+{
+    GString *value = g_string_new(text);
+    g_string_replace(value, "\\", "\\\\", 0);
+    g_string_replace(value, "$", "\\$", 0);
+    g_string_replace(value, "`", "\\`", 0);
+    return g_string_free(value, FALSE);
+}
+
 /* Where the setting at `text` ends: at blanks before another NAME=, outside quotes and brackets. */
 static const char *end_of_setting(const char *text)
 {

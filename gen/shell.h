@@ -24,6 +24,9 @@ void cp_shell_end_line(GString *script, gboolean secret);
 /* Refuses a value that opens "${" or "$(" and does not close it. */
 gboolean cp_shell_check_value(const CpYaml *value, GError **error);
 
+/* The value that the job expands to this very text. The caller frees it. */
+char *cp_shell_literal(const char *text);
+
 /* Splits a list whose entries hold one or more NAME=VALUE into a list with one in each text,
  * without enclosing quotes. On failure: NULL, with `error` set. */
 CpYaml *cp_shell_split_settings(const CpYaml *entries, GError **error);

@@ -27,15 +27,6 @@ static const char *in_lower_case(const char *text)
     return g_intern_string(lower);
 }
 
-static void append_all(CpYaml *list, const CpYaml *items)
-{
-    if (items && items->kind == CP_YAML_MAP)
-        cp_yaml_append(list, items);
-    else
-        for (guint i = 0; i < cp_yaml_count(items); i++)
-            cp_yaml_append(list, cp_yaml_at(items, i));
-}
-
 static const char *builtin_name(const char *text)
 {
     CpCollectiveKind kind = cp_collective_find(text);
@@ -58,23 +49,27 @@ static gboolean refuse_benchmark(const CpYaml *name, GError **error)
         suggestion.nearest);
 }
 
-/* Adds each value in its one spelling, unless it is in `seen`. A key without a value has "". */
+const char *cp_axis_spelling(const CpAxis *axis, const CpYaml *value)
+{
+    if (axis->kind != CP_AXIS_SETTING)
+        return cp_schema_is(value, "default") ? "default" : value->text;
+    if (strcmp(axis->name, "benchmark") == 0)
+        return builtin_name(value->text);
+    /* Bash would read a count with a leading zero as octal. */
+    return in_lower_case(value->text + strspn(value->text, "0"));
+}
+
+/* Adds each value, unless it is in `seen`. A key without a value has "". */
 static gboolean add_values(CpAxis *axis, const CpYaml *values, GHashTable *seen, GError **error)
 {
-    gboolean is_benchmark = axis->kind == CP_AXIS_SETTING && strcmp(axis->name, "benchmark") == 0;
     guint count = values && values->kind == CP_YAML_NULL ? 1 : cp_yaml_count(values);
     for (guint i = 0; i < count; i++) {
         const CpYaml *value = cp_yaml_at(values, i);
-        const char *text = is_benchmark                     ? builtin_name(value->text)
-                           : axis->kind == CP_AXIS_SETTING  ? in_lower_case(value->text)
-                           : cp_schema_is(value, "default") ? "default"
-                                                            : value->text;
+        const char *text = cp_axis_spelling(axis, value);
         if (!text)
             return refuse_benchmark(value, error);
         if (!cp_shell_check_value(value, error))
             return FALSE;
-        /* Bash would read a count with a leading zero as octal. */
-        text += axis->kind == CP_AXIS_SETTING ? strspn(text, "0") : 0;
         if (seen && !g_hash_table_add(seen, (gpointer)text))
             continue;
         g_autoptr(CpYaml) spelt = cp_yaml_new_text(text, value->file, value->line);
@@ -154,8 +149,8 @@ static CpYaml *collect_hook(const CpTest *test, const char *key)
         const CpYaml *direct = cp_yaml_get(levels[i], key);
         if (!merges && (nested || direct))
             g_ptr_array_set_size(lines->items, 0);
-        append_all(lines, nested);
-        append_all(lines, direct);
+        cp_yaml_append_all(lines, nested);
+        cp_yaml_append_all(lines, direct);
     }
     return lines;
 }
@@ -163,8 +158,8 @@ static CpYaml *collect_hook(const CpTest *test, const char *key)
 static CpYaml *collect_list(const CpTest *test, const char *key)
 {
     CpYaml *list = cp_yaml_new(CP_YAML_LIST, test->own->file, test->own->line);
-    append_all(list, cp_yaml_get(test->common, key));
-    append_all(list, cp_yaml_get(test->own, key));
+    cp_yaml_append_all(list, cp_yaml_get(test->common, key));
+    cp_yaml_append_all(list, cp_yaml_get(test->own, key));
     return list;
 }
 

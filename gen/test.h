@@ -41,6 +41,9 @@ static inline const CpAxis *cp_test_axis(const CpTest *test, guint index)
 /* NULL if the test has no such axis. */
 const CpAxis *cp_test_find_axis(const CpTest *test, CpAxisKind kind, const char *name);
 
+/* A value as the axis holds it: "all_reduce" is "allreduce". NULL for an unknown benchmark. */
+const char *cp_axis_spelling(const CpAxis *axis, const CpYaml *value);
+
 const char *cp_axis_value(const CpAxis *axis, guint combination);
 const char *cp_test_value(const CpTest *test, CpAxisKind kind, const char *name, guint combination);
 

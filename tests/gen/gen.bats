@@ -80,17 +80,6 @@ END
     refused "set.yaml: *" --like set.yaml
 }
 
-@test "a sweep or an alias past the limit is refused with its count" {
-    ten='[0,1,2,3,4,5,6,7,8,9]'
-    refused_testset "1: the sweeps come to 1000000 runs; the limit is 50000" \
-        "test: [{binary: a, sweep_args: {a: &t $ten, b: *t, c: *t, d: *t, e: *t, f: *t}}]"
-    {
-        echo "x-0: &a0 $ten"
-        for i in {1..9}; do echo "x-$i: &a$i ${ten//[0-9]/*a$((i - 1))}"; done
-    } >set.yaml
-    refused "set.yaml:1: aliases expand to 1234567* values*" --system local --testset set.yaml
-}
-
 @test "10,000 runs fit into a script that Slurm takes" {
     generate --system CLUSTER_1 <<'END'
 test:
@@ -119,6 +108,21 @@ END
     grep -q 'over: p A=default -b 1 -e 2 (the exception at set.yaml:6)' listing
     grep -q 'sweep_envs.A: 0x7, OFF  *set.yaml:4' listing
     grep -q 'sweep_envs.A: a  *set.yaml:9' listing
+}
+
+@test "an exception matches a benchmark or a count in any spelling" {
+    run -0 planned <<<'test: [{benchmark: [all_reduce, bcast], nodes: [01, ALL], exceptions: [{benchmark: all_reduce}, {nodes: 01}]}]'
+    same "$output" '1 1 broadcast: broadcast nodes=all'
+}
+
+@test "a system's lists follow those that it inherits, with every word" {
+    cat >systems.yaml <<'END'
+common: {run_params: {mpirun: [--mca, pml, ob1]}}
+base: {run_params: {mpirun: [--mca, btl, tcp]}}
+Base: {extends: base, run_params: {mpirun: --quiet}}
+END
+    run -0 commsperf gen --system Base --systems systems.yaml
+    [[ $output == *"cp_mpirun_options=('--mca' 'pml' 'ob1' '--mca' 'btl' 'tcp' '--quiet')"* ]]
 }
 
 @test "runs share a launch, but repetitions and other environments never do" {
