@@ -41,7 +41,7 @@ static CpRegion *region_at(CpRoute *route, int index)
     return index % 2 ? &route->to[index / 2] : &route->from[index / 2];
 }
 
-static void release_buffers(CpRoute *route)
+void cp_route_close(CpRoute *route)
 {
     for (int i = 0; i < 2 * route->lanes; i++)
         cp_region_release(region_at(route, i));
@@ -108,13 +108,15 @@ static bool allocate_buffers(const CpCopyRun *run, CpRoute *route, const CpSweep
         }
         if (complete)
             return true;
-        release_buffers(route);
+        cp_route_close(route);
     }
     return true;
 }
 
-static bool touch_buffers(const CpCopyRun *run, CpRoute *route, CpError *error)
+bool cp_route_open(const CpCopyRun *run, CpRoute *route, const CpSweep *sweep, CpError *error)
 {
+    if (!allocate_buffers(run, route, sweep, error))
+        return false;
     for (int i = 0; i < 2 * route->lanes && region_at(route, i)->start; i++) {
         if (!cp_region_fill(region_at(route, i), error))
             return false;
@@ -250,6 +252,7 @@ static bool run_pass(CpCopyRun *run, CpRoute *route, const CpSweep *sweep, CpRes
     /* Asked for alone, a residence that no size can have must not end as an empty success. */
     if (ok && pass.row_count == 0 && sweep->residences == 1U << residence) {
         add_row(&pass, sweep->sizes[0], __builtin_ctz(sweep->methods));
+        pass.rows[0].skipped = true;
         pass.rows[0].note = "does not stay in a cache";
     }
     /* In the cache the methods go one by one, since streaming stores drive the data out. */
@@ -264,11 +267,15 @@ static bool run_pass(CpCopyRun *run, CpRoute *route, const CpSweep *sweep, CpRes
     return ok;
 }
 
+bool cp_route_measure(CpCopyRun *run, CpRoute *route, const CpSweep *sweep, CpError *error)
+{
+    return run_pass(run, route, sweep, CP_IN_CACHE, error) &&
+           run_pass(run, route, sweep, CP_IN_MEMORY, error);
+}
+
 bool cp_route_sweep(CpCopyRun *run, CpRoute *route, const CpSweep *sweep, CpError *error)
 {
-    bool ok = allocate_buffers(run, route, sweep, error) && touch_buffers(run, route, error) &&
-              run_pass(run, route, sweep, CP_IN_CACHE, error) &&
-              run_pass(run, route, sweep, CP_IN_MEMORY, error);
-    release_buffers(route);
+    bool ok = cp_route_open(run, route, sweep, error) && cp_route_measure(run, route, sweep, error);
+    cp_route_close(route);
     return ok;
 }

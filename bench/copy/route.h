@@ -41,5 +41,12 @@ struct CpRoute {
 /* One lane, with the labels of the run and the direction. */
 CpRoute cp_route_new(const CpCopyRun *run, const CpSweep *sweep);
 
+/* Allocates and fills the buffers. Close the route either way. */
+bool cp_route_open(const CpCopyRun *run, CpRoute *route, const CpSweep *sweep, CpError *error);
+void cp_route_close(CpRoute *route);
+
 /* Measures and records. It prints a table too if the route has a title. */
+bool cp_route_measure(CpCopyRun *run, CpRoute *route, const CpSweep *sweep, CpError *error);
+
+/* Opens, measures and closes. */
 bool cp_route_sweep(CpCopyRun *run, CpRoute *route, const CpSweep *sweep, CpError *error);

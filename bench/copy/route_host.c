@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "bench/copy/numa.h"
 #include "bench/copy/streaming.h"
@@ -56,25 +57,24 @@ static bool copy(const CpRoute *route, CpMethod method, CpWalk *walk, int64_t co
     return true;
 }
 
-static bool sweep_with_threads(CpCopyRun *run, const CpSweep *sweep, int node, const char *group,
-                               int threads, CpError *error)
+static void set_threads(CpRoute *route, const cpu_set_t *cpus, int threads)
 {
-    cpu_set_t cpus = cp_numa_cpus(node);
-    CpCaches caches = cp_numa_caches(&cpus, threads);
-    CpRoute route = cp_route_new(run, sweep);
-    route.labels.group = group;
-    route.labels.threads = threads;
-    snprintf(route.title, sizeof route.title, "host to host, %d thread%s%s%s", threads,
+    const char *group = route->labels.group;
+    CpCaches caches = cp_numa_caches(cpus, threads);
+    route->labels.threads = threads;
+    route->cache_bytes = caches.largest_bytes;
+    route->all_caches_bytes = caches.total_bytes;
+    snprintf(route->title, sizeof route->title, "host to host, %d thread%s%s%s", threads,
              threads == 1 ? "" : "s", group ? ", " : "", group ? group : "");
-    route.from[0].kind = route.to[0].kind = &cp_host_memory;
-    route.numa_node = node;
-    route.within_one_memory = true;
-    route.cache_bytes = caches.largest_bytes;
-    route.all_caches_bytes = caches.total_bytes;
-    route.copy = copy;
-    route.context = cp_team_start(&cpus, threads, error);
-    bool ok = route.context && cp_route_sweep(run, &route, sweep, error);
-    cp_team_free(route.context);
+}
+
+static bool measure_with_threads(CpCopyRun *run, CpRoute *route, const CpSweep *sweep,
+                                 const cpu_set_t *cpus, int threads, CpError *error)
+{
+    set_threads(route, cpus, threads);
+    route->context = cp_team_start(cpus, threads, error);
+    bool ok = route->context && cp_route_measure(run, route, sweep, error);
+    cp_team_free(route->context);
     return ok;
 }
 
@@ -86,13 +86,25 @@ static bool sweep_node(CpCopyRun *run, const CpSweep *sweep, int node, const cha
     if (sweep->threads > all)
         cp_output_warn(run->output, "%" PRId64 " threads were asked for, but %s has only %d CPU%s",
                        sweep->threads, group ? group : "this process", all, all == 1 ? "" : "s");
-    if (sweep->threads > 0)
-        return sweep_with_threads(run, sweep, node, group,
-                                  sweep->threads < all ? (int)sweep->threads : all, error);
     /* Processes that share a host may share its CPUs too. */
-    return sweep_with_threads(run, sweep, node, group, 1, error) &&
-           (all == 1 || run->launcher.local_processes > 1 ||
-            sweep_with_threads(run, sweep, node, group, all, error));
+    int most = sweep->threads > 0                  ? (int)MIN(sweep->threads, all)
+               : run->launcher.local_processes > 1 ? 1
+                                                   : all;
+
+    CpRoute route = cp_route_new(run, sweep);
+    route.labels.group = group;
+    route.from[0].kind = route.to[0].kind = &cp_host_memory;
+    route.numa_node = node;
+    route.within_one_memory = true;
+    route.copy = copy;
+    /* Both teams use the larger one's buffers: fresh pages cost more than a short sweep. */
+    set_threads(&route, &cpus, most);
+    bool ok = cp_route_open(run, &route, sweep, error) &&
+              (sweep->threads > 0 || most == 1 ||
+               measure_with_threads(run, &route, sweep, &cpus, 1, error)) &&
+              measure_with_threads(run, &route, sweep, &cpus, most, error);
+    cp_route_close(&route);
+    return ok;
 }
 
 bool cp_memcpy_each_node(CpCopyRun *run, const CpSweep *sweep, CpNodeVisit *visit, CpError *error)

@@ -55,6 +55,11 @@ static bool open_gpu(CpCopyRun *run, CpError *error)
     if (!(run->gpu = cp_gpu_open(index, run->options->host_clock, error)))
         return false;
     const CpCudaDevice *device = &run->gpu->device;
+    if (run->options->gpu < 0 && run->launcher.local_processes > 1 && !cp_cuda_claim(device))
+        return cp_error_set(error,
+                            "%s: local rank %d would share %s with another; ask for a GPU for "
+                            "each rank, or share it on purpose with --gpu %d",
+                            cp_this_host(), run->launcher.local_rank, run->gpu->label, index);
     run->device = run->gpu->label;
     run->numa_node = device->numa_node;
     cp_output_fact(run->output, "info.gpu", "%s", device->name);

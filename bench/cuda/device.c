@@ -2,10 +2,14 @@
 #include "bench/cuda/device.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include "bench/cuda/presence.h"
 
@@ -102,6 +106,7 @@ bool cp_cuda_describe(int device, CpCudaDevice *described, CpError *error)
         return false;
 
     snprintf(described->name, sizeof described->name, "%s", properties.name);
+    described->uuid = properties.uuid;
     described->multiprocessors = properties.multiProcessorCount;
     described->memory_bytes = (int64_t)properties.totalGlobalMem;
     described->l1_bytes = (int64_t)properties.sharedMemPerMultiprocessor;
@@ -118,6 +123,19 @@ bool cp_cuda_describe(int device, CpCudaDevice *described, CpError *error)
     if (cp_sysfs_read(node, sizeof node, "bus/pci/devices/%s/numa_node", described->bus_id))
         described->numa_node = (int)strtol(node, NULL, 10);
     return true;
+}
+
+/* A launcher's processes on a host have one parent. The kernel keeps an abstract socket's name for
+ * as long as this process lives, and leaves no file behind. */
+bool cp_cuda_claim(const CpCudaDevice *device)
+{
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    int length = 1 + snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "commsperf-gpu-%d-",
+                              (int)getppid());
+    memcpy(name.sun_path + length, &device->uuid, sizeof device->uuid);
+    int claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return claim < 0 || bind(claim, (const struct sockaddr *)&name, sizeof name) == 0 ||
+           errno != EADDRINUSE;
 }
 
 bool cp_cuda_launch(const CpKernel *kernel, unsigned blocks, unsigned threads,

@@ -14,7 +14,8 @@ bool cp_cuda_succeeded(cudaError_t status, const char *call, CpError *error);
 void cp_cuda_explain(cudaError_t status, CpError *explained);
 
 /* The GPU of the host's `local_rank`th process, or the only visible one where the launcher shows
- * each process its own. Fails rather than let two ranks share one. Call cp_gpus_probe() first. */
+ * each process one: whether that is its own is for the caller to check. Call cp_gpus_probe() first.
+ */
 bool cp_cuda_device_of_rank(int local_rank, int *device, CpError *error);
 
 /* Makes `device` the calling thread's. */
@@ -23,6 +24,7 @@ bool cp_cuda_use(int device, CpError *error);
 typedef struct {
     int index;
     char name[256];
+    cudaUUID_t uuid;
     char bus_id[20]; /* "0000:1b:00.0", as sysfs spells it */
     int numa_node;   /* -1 if unknown */
     int multiprocessors;
@@ -34,6 +36,9 @@ typedef struct {
 } CpCudaDevice;
 
 bool cp_cuda_describe(int device, CpCudaDevice *described, CpError *error);
+
+/* For processes that cannot ask each other. False if another of this launch holds the GPU. */
+bool cp_cuda_claim(const CpCudaDevice *device);
 
 /* `arguments` points to the kernel's one struct, which is copied before this returns. */
 bool cp_cuda_launch(const CpKernel *kernel, unsigned blocks, unsigned threads,

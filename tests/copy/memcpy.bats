@@ -142,6 +142,20 @@ END
     [[ $stderr == *"local rank 8 has no GPU"* ]]
 }
 
+@test "two processes that are shown the same single GPU do not share it unasked" {
+    use_standin_gpus 8
+    export CUDA_VISIBLE_DEVICES=3 OMPI_COMM_WORLD_SIZE=3 OMPI_COMM_WORLD_LOCAL_SIZE=3
+    run -0 bash -c '
+        start() { OMPI_COMM_WORLD_RANK=$1 OMPI_COMM_WORLD_LOCAL_RANK=$1 commsperf-memcpy -e 1 -n 1 "${@:2}"; echo "exit $?"; }
+        OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_LOCAL_RANK=0 commsperf-memcpy -e 1 -n 1e9 --log log 3>&- &
+        until grep -qs gpu3 log.0; do kill -0 $! || exit; sleep 0.05; done
+        start 1
+        start 1 --gpu 0
+        CUDA_VISIBLE_DEVICES=4 start 2
+        kill -KILL $!'
+    [[ $output == *"local rank 1 would share gpu3 with another"*"exit 1"*"exit 0"*"exit 0"* ]]
+}
+
 @test "host memory is asked for on the GPU's NUMA node" {
     grep -q . /proc/self/numa_maps || skip "a kernel without NUMA"
     use_standin_gpus 2

@@ -187,6 +187,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
         return cp_standin_fail(cudaErrorInvalidDevice);
     *prop = (struct cudaDeviceProp){
         .name = "Stand-in GPU",
+        .uuid = {{(char)pci_bus_of(device)}},
         .major = 9,
         .totalGlobalMem = cp_standin_gpu_bytes(),
         .sharedMemPerMultiprocessor = 16 << 10,
