@@ -94,7 +94,14 @@ static Line *find_line(Summary *summary, const CpRun *run, const char *direction
 
 static gboolean is_copy(const CpRun *run)
 {
-    return g_strcmp0(run->benchmark, "memcpy") == 0;
+    return g_strcmp0(run->benchmark, "memcpy") == 0 || g_strcmp0(run->benchmark, "multicopy") == 0;
+}
+
+/* One lucky group of a split is not the run's figure, nor is multicopy's yardstick. */
+static gboolean counts(const CpRun *run, const CpMeasurement *row)
+{
+    return !row->skipped &&
+           (is_copy(run) ? g_strcmp0(row->method, "plain") != 0 : !row->group || row->peer);
 }
 
 /* A copy's peak is a cache's, so its figure is that of the largest size, with the best method. */
@@ -123,8 +130,7 @@ static void add_run(Summary *summary, const CpRun *run)
     for (gsize i = 0; i < rows; i++) {
         const CpMeasurement *row = cp_rows_at(run->rows, i);
         const char *direction = is_copy(run) ? row->direction : NULL;
-        /* One lucky group of a split, or pair, is not the run's figure. */
-        if (row->skipped || (row->group && !is_copy(run) && !row->peer))
+        if (!counts(run, row))
             continue;
         guint place;
         if (!g_ptr_array_find(directions, direction, &place)) {
@@ -203,6 +209,6 @@ CpTable *cp_summary_table(const CpResults *results)
         add_line(table, lines->pdata[i]);
     cp_table_set_note(
         table,
-        "busbw is the peak; for memcpy, that of the largest size. Several runs give their median.");
+        "busbw is the peak; for copies, that of the largest size. Several runs give their median.");
     return table;
 }
