@@ -3,6 +3,7 @@
 # cp_rpn ranks on each of the hosts cp_on, which form one communicator unless cp_plain is set.
 
 cp_step_count=0
+cp_host_root='' # in a container, what comes before the host's path of the built-in benchmarks
 
 cp_new_step() {
     cp_step=$cp_scratch/$((++cp_step_count))
@@ -96,11 +97,22 @@ cp_mpirun_command() {
     fi
 }
 
+# The benchmarks keep their own path, unless that would hide one of the image's system folders.
+cp_find_mounts() {
+    local bin=${COMMSPERF_BIN:-$cp_bin} folder
+    bin=${bin%/} cp_host_root=''
+    [[ $bin != ?(/usr?(/local))/bin ]] || cp_host_root=/commsperf-host
+    REPLY=$cp_folder:$cp_folder,$cp_workspace:/nvcomms-perf-workspace
+    for folder in "$bin" "${bin%/*}/lib/commsperf"; do
+        [[ ! -d $folder ]] || REPLY+=,$folder:$cp_host_root$folder${cp_host_root:+:ro}
+    done
+}
+
 cp_add_container() {
-    local i bin=${COMMSPERF_BIN:-$cp_bin} mounts=$cp_folder:$cp_folder,$cp_workspace:/nvcomms-perf-workspace
+    local i mounts
+    cp_find_mounts
+    mounts=$REPLY
     cp_split "${cp_container_options[@]}" || return
-    # The image's own system folders must stay as they are.
-    [[ ! -d $bin || $bin == ?(/usr?(/local))/bin ]] || mounts+=,$bin:$bin
     if [[ $cp_container == apptainer ]]; then
         ((cp_gpus_on_bus == 0)) || cp_words=(--nv "${cp_words[@]}")
         cp_command+=("$(type -P apptainer singularity | head -n 1)" exec --bind "$mounts"
@@ -183,7 +195,7 @@ cp_start_step() {
         echo "$cp_rank_functions"
         cp_print_environment
         cp_launcher_command || return
-        declare -p cp_on cp_rpn cp_step cp_rank_variable cp_bin cp_container cp_family cp_secret_pattern
+        declare -p cp_on cp_rpn cp_step cp_rank_variable cp_bin cp_host_root cp_container cp_family cp_secret_pattern
         printf '%s\n' "export COMMSPERF_LAUNCH=$cp_job/$$/${cp_step##*/}" cp_rank_begin "$2" 'exit 0'
     } >"$cp_step/rank.sh" || return
     cp_supervise "$1"

@@ -34,21 +34,23 @@ cp_heed_time_limit() {
 
 cp_read_hostfile() {
     local line host
+    local -A seen=()
     cp_expand "$1"
     [[ -f $REPLY && -r $REPLY ]] || cp_refuse "cannot read the host file $REPLY" 2
     set -- "$REPLY"
-    while IFS= read -r line || [[ -n $line ]]; do
-        line=${line#$'\xef\xbb\xbf'} line=${line%%#*}
-        read -r host _ <<<"${line//[:$'\r']/ }"
-        [[ -n $host && " ${cp_hosts[*]} " != *" $host "* ]] || continue
-        [[ $host == [[:alnum:]]*([[:alnum:]._-]) ]] || cp_refuse "$1: '$host' is no host name" 2
-        cp_hosts+=("$host")
+    (($(wc -c <"$1") <= 8 << 20)) || cp_refuse "$1: larger than the limit of 8 MiB" 2
+    while IFS=$' \t\r' read -r line _ || [[ -n $line ]]; do
+        host=${line#$'\xef\xbb\xbf'} host=${host%%[#:]*}
+        [[ -n $host && -z ${seen[$host]} ]] || continue
+        [[ $host == [[:alnum:]]* && $host != *[^[:alnum:]._-]* ]] || cp_refuse "$1: '$host' is no host name" 2
+        cp_hosts+=("$host") seen[$host]=1
     done <"$1"
     ((${#cp_hosts[@]})) || cp_refuse "$1 names no host" 2
 }
 
 cp_read_allocation() {
     local count host
+    local -A allocated=()
     [[ -n $SLURM_JOB_ID ]] || cp_refuse 'this script needs a Slurm allocation: submit it with sbatch' 2
     mapfile -t cp_hosts < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
     ((${#cp_hosts[@]})) || cp_refuse "scontrol cannot list the job's nodes"
@@ -63,8 +65,9 @@ cp_read_allocation() {
     export SLURM_EXPORT_ENV=ALL
 
     [[ ${cp_wanted_hosts[*]:-${cp_hosts[*]}} != "${cp_hosts[*]}" ]] || return 0
+    for host in "${cp_hosts[@]}"; do allocated[$host]=1; done
     for host in "${cp_wanted_hosts[@]}"; do
-        [[ " ${cp_hosts[*]} " == *" $host "* ]] || cp_refuse "this job is for $host, which is not in the allocation" 2
+        [[ -n ${allocated[$host]} ]] || cp_refuse "this job is for $host, which is not in the allocation" 2
     done
     cp_hosts=("${cp_wanted_hosts[@]}") cp_reordered=1
 }

@@ -14,10 +14,10 @@ cp_rank_find_program() {
     if [[ $1 != @* ]]; then
         cp_expand "$1" || return
         REPLY+=${COMMSPERF_BINARY_SUFFIX-$NVCOMMS_PERF_TOOLS_BINARY_SUFFIX}
-    elif [[ -n $COMMSPERF_BIN || (-x $own && -z $cp_container) ]]; then
+    elif [[ -x $own && (-n $COMMSPERF_BIN || -z $cp_container) ]]; then
         REPLY=$own
-    else
-        REPLY=$(type -P "commsperf-${1#@}") || REPLY=$own
+    elif [[ -n $COMMSPERF_BIN ]] || ! REPLY=$(type -P "commsperf-${1#@}"); then
+        REPLY=$cp_host_root$own
     fi
 }
 

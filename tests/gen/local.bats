@@ -31,6 +31,24 @@ END
     tar -tzf "$RESULTS" | grep -q '/runs/0003-.*/recording/.'
 }
 
+@test "run gives multicopy a line for each direction, without the plain copy" {
+    echo 64x64 >shapes
+    echo 'test: [{benchmark: multicopy, args: [--shapes, shapes, -n, 1, --method, "fused,plain", --cast-to, fp32]}]' >set.yaml
+    run -0 --separate-stderr commsperf run --testset set.yaml
+    # With the cast, the fused copy-in writes 16 KiB and the plain one 8 KiB.
+    [[ $output =~ multicopy\ copy-out\ [^$'\n']*\ 8\ KiB && $output =~ multicopy\ copy-in\ [^K]*\ 16\ KiB ]]
+}
+
+@test "a host file is read as people save it, up to its limit" {
+    printf '\xef\xbb\xbfa:4\r\n\r\n# b\r\n  c slots=2\r\na\r\nd#e' >'my hôsts'
+    generate --hostfile 'my hôsts' --nodes 4 <<<'test: [{binary: "true"}]'
+    run -2 bash job.sh
+    [[ $output == *'4 nodes were asked for, but there are 3;'* ]]
+    truncate -s 9M 'my hôsts'
+    run -2 bash job.sh
+    [[ $output == *'larger than the limit of 8 MiB' ]]
+}
+
 @test "variables expand by the one rule, in their order, and reach only their own runs" {
     program show <<<'printf "%s|" "$@" "${A-unset}" "$B" "$C" "$ONLY" >>seen; echo >>seen'
     echo 'export C=sourced' >all.sh
@@ -193,5 +211,33 @@ END
     generate --user user.yaml --run-type container <<<'test: [{binary: show, scope: gpu}]'
     CALLS=$PWD/calls IMAGE=train run_job 0
     same "$(<seen)" 'mine /first:/image'
-    [[ $(<calls) == "exec --bind $FOLDER:$FOLDER,"*"/bin --pwd "*" --bind /data train.sif bash "* ]]
+    [[ $(<calls) == "exec --bind $FOLDER:$FOLDER,"*",$BUILD/bin:$BUILD/bin"*" --pwd "*" --bind /data train.sif bash "* ]]
+}
+
+@test "a container runs the benchmarks of the host's /usr/local/bin, and keeps its own" {
+    unshare --mount true 2>/dev/null || unavailable "mounts need root"
+    # The image is this machine with another /usr/local/bin. The mounts are made for real.
+    program apptainer <<'END'
+[[ -n $INSIDE ]] || INSIDE=1 exec unshare --mount "$0" "$@"
+set -e
+root=$IMAGE/root
+mount -t tmpfs tmpfs "$root"
+for top in /*; do
+    if [[ -L $top ]]; then cp -P "$top" "$root"; elif [[ -d $top ]]; then mount --mkdir --rbind "$top" "$root$top"; fi
+done
+mount --bind "$IMAGE/bin" "$root/usr/local/bin"
+while IFS=: read -rd, from to options; do mount --mkdir --bind -o "${options:-rw}" "$from" "$root$to"; done <<<"$3,"
+exec chroot "$root" env -C "$5" PATH=/usr/local/bin:/usr/bin "${@:7}"
+END
+    export IMAGE=$BATS_TEST_TMPDIR/image
+    mkdir -p "$IMAGE"/{root,bin} local/bin
+    program "$IMAGE/bin/own" <<<'! touch /commsperf-host/usr/local/bin/written'
+    cp "$BUILD"/bin/commsperf{,-memcpy} local/bin
+    echo 'here: {launcher: mpirun}' >systems.yaml
+    echo 'apptainer: [image.sif]' >user.yaml
+    echo 'test: [{benchmark: memcpy, args: [-e1, -n1, --residence=cache], pre_command: own}]' >set.yaml
+    run -0 --separate-stderr unshare --mount sh -ec 'mount --bind local/bin /usr/local/bin
+        /usr/local/bin/commsperf run --system here --systems systems.yaml --user user.yaml --testset set.yaml --run-type container' 3>&-
+    RESULTS=${lines[-1]}
+    same "$(runs benchmark status info.container)" 'memcpy ok apptainer'
 }

@@ -150,6 +150,6 @@ END
     generate --system CLUSTER_1 --user user.yaml --run-type container <<<'test: [{binary: "true"}]'
     submit 0
     same "$(sort -u options)" "--container-image=nvcr.io#a/${USER:-b}" \
-        "--container-mounts=/d:/d,$FOLDER:$FOLDER,$PWD:/nvcomms-perf-workspace,$BUILD/bin:$BUILD/bin" \
+        "--container-mounts=/d:/d,$FOLDER:$FOLDER,$PWD:/nvcomms-perf-workspace,$BUILD/bin:$BUILD/bin,$BUILD/lib/commsperf:$BUILD/lib/commsperf" \
         "--container-name=commsperf-$JOB" --container-workdir=/nvcomms-perf-workspace
 }
