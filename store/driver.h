@@ -12,6 +12,8 @@ typedef struct {
     gsize record_bytes, count;
 } CpLoad;
 
+enum { CP_LOAD_BLOCK_BYTES = 32 << 10 }; /* to send at once */
+
 /* One row of a result. NULL values are NULL; numbers are exact. */
 typedef struct {
     const char *const *names, *const *values;
@@ -41,10 +43,3 @@ typedef struct {
     /* As a string literal. */
     void (*append_quoted)(gpointer connection, GString *sql, const char *text);
 } CpDriver;
-
-/* For drivers that send text: a number, `null` for an empty cell, or else FALSE for a text. */
-gboolean cp_driver_append_plain(GString *out, const CpColumn *column, const void *record,
-                                const char *null);
-
-/* Sets `out` to some tens of KiB of rows from *next on, as COPY and LOAD DATA both take them. */
-void cp_driver_write_lines(GString *out, const CpLoad *load, gsize *next);

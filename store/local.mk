@@ -5,7 +5,8 @@ store_libstore_a_CPPFLAGS = $(TOOLS_CPPFLAGS) $(SQLITE_CFLAGS) $(POSTGRESQL_CFLA
 	$(MYSQL_CFLAGS) $(CURL_CFLAGS)
 store_libstore_a_SOURCES = \
 	store/database.c store/database.h \
-	store/driver.c store/driver.h \
+	store/driver.h \
+	store/error.c store/error.h \
 	store/history.c store/history.h \
 	store/s3.c store/s3.h \
 	store/s3_access.c store/s3_access.h \

@@ -3,6 +3,7 @@
 #include <errmsg.h>
 #include <mysql.h>
 
+#include "results/number.h"
 #include "store/driver.h"
 
 /* Below the smallest max_allowed_packet that a server has had by default. */
@@ -73,6 +74,53 @@ static void close_connection(gpointer self)
     g_free(connection);
 }
 
+/* A number, or `null` for an empty cell. FALSE for a text. */
+static gboolean append_plain(GString *out, const CpColumn *column, const void *record,
+                             const char *null)
+{
+    if (cp_column_is_empty(column, record)) {
+        g_string_append(out, null);
+        return TRUE;
+    }
+    if (column->type == CP_COLUMN_TEXT)
+        return FALSE;
+    char number[CP_NUMBER_ROOM];
+    const char *end = column->type == CP_COLUMN_INTEGER
+                          ? cp_number_write_integer(number, CP_CELL_INTEGER(record, column))
+                          : cp_number_write_real(number, CP_CELL_REAL(record, column));
+    g_string_append_len(out, number, end - number);
+    return TRUE;
+}
+
+static void append_escaped(GString *out, const char *text)
+{
+    for (;; text++) {
+        gsize length = strcspn(text, "\\\t\n\r");
+        g_string_append_len(out, text, (gssize)length);
+        text += length;
+        if (!*text)
+            return;
+        g_string_append(out, *text == '\\'   ? "\\\\"
+                             : *text == '\t' ? "\\t"
+                             : *text == '\n' ? "\\n"
+                                             : "\\r");
+    }
+}
+
+/* Sets `out` to some rows from *next on, as LOAD DATA takes them. */
+static void write_lines(GString *out, const CpLoad *load, gsize *next)
+{
+    for (g_string_truncate(out, 0); *next < load->count && out->len < CP_LOAD_BLOCK_BYTES;
+         ++*next) {
+        const char *record = load->records + *next * load->record_bytes;
+        for (guint c = 0; c < load->column_count; c++) {
+            if (!append_plain(out, &load->columns[c], record, "\\N"))
+                append_escaped(out, CP_CELL_TEXT(record, &load->columns[c]));
+            g_string_append_c(out, c + 1 < load->column_count ? '\t' : '\n');
+        }
+    }
+}
+
 static int open_lines(void **state, G_GNUC_UNUSED const char *name, void *connection)
 {
     *state = connection;
@@ -83,7 +131,7 @@ static int read_lines(void *self, char *bytes, unsigned room)
 {
     Connection *connection = self;
     if (connection->sent_bytes == connection->lines->len) {
-        cp_driver_write_lines(connection->lines, connection->load, &connection->next_row);
+        write_lines(connection->lines, connection->load, &connection->next_row);
         connection->sent_bytes = 0;
     }
     gsize count = MIN(room, connection->lines->len - connection->sent_bytes);
@@ -177,7 +225,7 @@ static gboolean insert_rows(gpointer self, const CpLoad *load, GError **error)
             const char *record = load->records + i * load->record_bytes;
             for (guint c = 0; c < load->column_count; c++) {
                 g_string_append_c(sql, c ? ',' : '(');
-                if (!cp_driver_append_plain(sql, &load->columns[c], record, "NULL"))
+                if (!append_plain(sql, &load->columns[c], record, "NULL"))
                     append_quoted(self, sql, CP_CELL_TEXT(record, &load->columns[c]));
             }
             g_string_append(sql, "),");

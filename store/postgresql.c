@@ -142,24 +142,66 @@ static gpointer open_connection(const CpUrl *url, const char *schema, gboolean t
     return NULL;
 }
 
+static gint64 microseconds_since_2000(const char *time)
+{
+    enum { UNIX_2000 = 946684800 };
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GDateTime) moment = g_date_time_new_from_iso8601(time, utc);
+    return (g_date_time_to_unix(moment) - UNIX_2000) * G_USEC_PER_SEC;
+}
+
+/* Its length, then its bytes. A number and a time have eight, with the highest first. */
+static void append_cell(GString *out, const CpColumn *column, const void *record)
+{
+    const char *text = column->type == CP_COLUMN_TEXT ? CP_CELL_TEXT(record, column) : NULL;
+    gboolean is_time = text && strcmp(column->name, "started") == 0;
+    guint64 word;
+    memcpy(&word, (const char *)record + column->offset, sizeof word);
+    word = GUINT64_TO_BE(is_time ? (guint64)microseconds_since_2000(text) : word);
+    gint32 length = cp_column_is_empty(column, record) ? -1
+                    : text && !is_time                 ? (gint32)strlen(text)
+                                                       : (gint32)sizeof word;
+    gint32 head = GINT32_TO_BE(length);
+    gsize start = out->len, bytes = (gsize)MAX(length, 0);
+    g_string_set_size(out, start + sizeof head + bytes);
+    memcpy(out->str + start, &head, sizeof head);
+    memcpy(out->str + start + sizeof head, text && !is_time ? text : (const char *)&word, bytes);
+}
+
+/* COPY's binary format spares both ends the turning of numbers into text and back. */
+static gboolean send_rows(PGconn *connection, const CpLoad *load)
+{
+    static const char header[19] = "PGCOPY\n\377\r\n", trailer[] = "\377\377";
+    g_autoptr(GString) out = g_string_new_len(header, sizeof header);
+    guint16 cell_count = GUINT16_TO_BE(load->column_count);
+    for (gsize i = 0; i < load->count; i++) {
+        g_string_append_len(out, (const char *)&cell_count, sizeof cell_count);
+        for (guint c = 0; c < load->column_count; c++)
+            append_cell(out, &load->columns[c], load->records + i * load->record_bytes);
+        if (out->len < CP_LOAD_BLOCK_BYTES)
+            continue;
+        if (PQputCopyData(connection, out->str, (int)out->len) != 1)
+            return FALSE;
+        g_string_truncate(out, 0);
+    }
+    g_string_append(out, trailer);
+    return PQputCopyData(connection, out->str, (int)out->len) == 1;
+}
+
 static gboolean load_rows(gpointer connection, const CpLoad *load, GError **error)
 {
     if (!collect(connection, NULL, NULL, error))
         return FALSE;
-    g_autoptr(GString) out = g_string_new(NULL);
-    g_string_printf(out, "COPY %s %s FROM STDIN", load->table, load->column_list);
-    PGresult *result = PQexec(connection, out->str);
+    g_autofree char *sql =
+        g_strdup_printf("COPY %s %s FROM STDIN (FORMAT binary)", load->table, load->column_list);
+    PGresult *result = PQexec(connection, sql);
     gboolean started = PQresultStatus(result) == PGRES_COPY_IN || fail(connection, result, error);
     PQclear(result);
     if (!started)
         return FALSE;
-    for (gsize next = 0; next < load->count;) {
-        cp_driver_write_lines(out, load, &next);
-        if (PQputCopyData(connection, out->str, (int)out->len) != 1)
-            return fail(connection, NULL, error);
-    }
     /* The server finishes while we prepare the next rows, and answers at the next call. */
-    return PQputCopyEnd(connection, NULL) == 1 || fail(connection, NULL, error);
+    return (send_rows(connection, load) && PQputCopyEnd(connection, NULL) == 1) ||
+           fail(connection, NULL, error);
 }
 
 const CpDriver cp_driver_postgresql = {

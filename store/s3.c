@@ -1,7 +1,7 @@
 #include "config.h"
 #include "store/s3.h"
 
-#include "store/url.h"
+#include "store/error.h"
 
 #ifndef HAVE_CURL
 

@@ -1,7 +1,7 @@
 #include "config.h"
 #include "store/s3_access.h"
 
-#include "store/url.h"
+#include "store/error.h"
 
 static const char *variable(const char *name)
 {

@@ -156,7 +156,6 @@ static gboolean point_to_object(CpUpload *upload, const Stored *stored, GError *
 static gboolean place_run(CpUpload *upload, CpRun *run, CpDigest content, const Stored *stored,
                           GError **error)
 {
-
     const char *digest = keep_text(upload, cp_digest_name('d', content));
     if (!stored)
         return add_run(upload, run, digest, error);

@@ -3,36 +3,9 @@
 
 #include "core/suggest.h"
 
-G_DEFINE_QUARK(cp - store - error - quark, cp_store_error)
-
 const char *const cp_url_filters[] = {"system", "benchmark", "backend", "name",  "job",
                                       "run",    "tool",      "status",  "nodes", "ranks",
                                       "since",  "until",     "date",    NULL};
-
-G_GNUC_PRINTF(3, 0)
-static void fail(GError **error, int code, const char *format, va_list arguments)
-{
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    g_set_error_literal(error, CP_STORE_ERROR, code, message);
-}
-
-gboolean cp_store_misused(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fail(error, CP_STORE_ERROR_USAGE, format, arguments);
-    va_end(arguments);
-    return FALSE;
-}
-
-gboolean cp_store_refused(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fail(error, CP_STORE_ERROR_REFUSED, format, arguments);
-    va_end(arguments);
-    return FALSE;
-}
 
 /* NULL for nothing. A stray '%' stands for itself, as it does for SQLAlchemy. */
 static char *decode(const char *start, const char *end)
