@@ -4,24 +4,14 @@
 #include "results/index.h"
 #include "results/spool.h"
 
-enum { ENTRY_ROWS = 2048, ROW_WORDS = sizeof(CpMeasurement) / sizeof(guint64) };
-G_STATIC_ASSERT(ROW_WORDS <= 64 && sizeof(CpMeasurement) % sizeof(guint64) == 0);
-
 typedef enum { ENTRY_RUN, ENTRY_MORE_ROWS, ENTRY_NODE } EntryKind;
 
 typedef struct {
     guint64 more; /* the offset of an entry with more of this run's rows, or 0 */
-    guint32 body_bytes, rows;
+    guint32 body_bytes;
     EntryKind kind;
     CpStatus status;
 } Entry;
-
-/* A row is packed as the words that differ from the row above. Its texts are interned, so their
- * addresses stand for them. */
-typedef union {
-    CpMeasurement row;
-    guint64 words[ROW_WORDS];
-} RowWords;
 
 struct CpBacklog {
     CpSpool *spool;
@@ -121,35 +111,6 @@ static CpRun *unpack_run(const char **at)
     return run;
 }
 
-static void pack_rows(GString *body, CpRows *rows, gsize first, gsize count)
-{
-    RowWords above = {.row = cp_measurement_empty()};
-    for (gsize i = first; i < first + count; i++) {
-        RowWords now = {.row = *cp_rows_at(rows, i)};
-        guint64 packed[1 + ROW_WORDS], changed = 0;
-        gsize used = 1;
-        for (int word = 0; word < ROW_WORDS; word++) {
-            guint64 differs = now.words[word] != above.words[word];
-            changed |= differs << word;
-            packed[used] = now.words[word];
-            used += differs;
-        }
-        packed[0] = changed;
-        g_string_append_len(body, (const char *)packed, (gssize)(used * sizeof *packed));
-        above = now;
-    }
-}
-
-static void unpack_rows(const char **at, CpRows *rows, gsize count)
-{
-    RowWords now = {.row = cp_measurement_empty()};
-    for (gsize i = 0; i < count; i++) {
-        for (guint64 changed = unpack_word(at); changed; changed &= changed - 1)
-            now.words[__builtin_ctzll(changed)] = unpack_word(at);
-        cp_rows_add_interned(rows, &now.row);
-    }
-}
-
 /* Stores `entry` with the body packed so far, and returns its offset. */
 static guint64 store(CpBacklog *backlog, Entry entry)
 {
@@ -164,17 +125,15 @@ static void store_run(CpBacklog *backlog, CpRun *run, EntryKind kind, guint64 *l
 {
     gsize done = 0, count = cp_rows_count(run->rows);
     do {
-        guint32 rows = (guint32)MIN(count - done, ENTRY_ROWS);
         g_string_truncate(backlog->body, 0);
         if (kind == ENTRY_RUN)
             pack_run(backlog->body, run);
-        pack_rows(backlog->body, run->rows, done, rows);
-        guint64 offset = store(backlog, (Entry){.rows = rows, .kind = kind, .status = run->status});
+        cp_rows_pack(run->rows, &done, backlog->body);
+        guint64 offset = store(backlog, (Entry){.kind = kind, .status = run->status});
         if (kind == ENTRY_MORE_ROWS)
             cp_spool_overwrite(backlog->spool, *last, &offset, sizeof offset);
         *last = offset;
         kind = ENTRY_MORE_ROWS;
-        done += rows;
     } while (done < count);
 }
 
@@ -215,11 +174,10 @@ static CpRun *load_run(CpBacklog *backlog, guint64 offset, Entry entry)
     const char *at = load_body(backlog, offset, &entry);
     CpRun *run = unpack_run(&at);
     run->status = entry.status;
-    unpack_rows(&at, run->rows, entry.rows);
+    cp_rows_unpack(run->rows, at);
     while ((offset = entry.more)) {
         cp_spool_read(backlog->spool, offset, &entry, sizeof entry);
-        at = load_body(backlog, offset, &entry);
-        unpack_rows(&at, run->rows, entry.rows);
+        cp_rows_unpack(run->rows, load_body(backlog, offset, &entry));
         cp_run_worsen(run, entry.status, NULL);
     }
     return run;

@@ -85,5 +85,7 @@ const char *cp_cells_expected(const char *name)
     const CpColumn *column = cp_cells_row_column(name);
     if (strcmp(name, "started") == 0)
         return "an ISO 8601 time";
+    if (column && column->type == CP_COLUMN_TEXT)
+        return "a text";
     return column && column->type == CP_COLUMN_REAL ? "a number" : "a whole number";
 }

@@ -16,5 +16,5 @@ gboolean cp_cells_set(const CpColumn *column, void *record, const char *text);
  * `started` takes any ISO 8601 time; one without a zone counts as UTC. */
 gboolean cp_cells_set_run(CpRun *run, const char *name, const char *text);
 
-/* "a whole number", "a number" or "an ISO 8601 time": what the named column would have taken. */
+/* What the named column would have taken, such as "a whole number". */
 const char *cp_cells_expected(const char *name);

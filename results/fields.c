@@ -34,6 +34,8 @@ void cp_fields_set(CpFields *fields, const char *name, const char *value)
 {
     guint index;
     gboolean present = locate(fields, name, &index);
+    if (!present && fields->len > CP_FIELDS_MOST)
+        return;
     /* Copied first, since the arguments may be the old field's own strings. */
     CpField field = {value ? g_strdup(name) : NULL, g_strdup(value)};
     if (present)

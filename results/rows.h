@@ -13,10 +13,14 @@ void cp_rows_free(CpRows *rows);
  * program, and equal texts are equal pointers. */
 void cp_rows_add(CpRows *rows, const CpMeasurement *row);
 
-/* The same, and quicker, for a row whose texts came from rows. */
-void cp_rows_add_interned(CpRows *rows, const CpMeasurement *row);
-
 gsize cp_rows_count(const CpRows *rows);
 
-/* Valid until the next call on these rows. Fastest in order. */
+/* The next call on these rows overwrites the result. Fastest in order. */
 const CpMeasurement *cp_rows_at(CpRows *rows, gsize index);
+
+/* Appends some rows to `out` as bytes that only this process can read, and moves *next past them.
+ * Start with *next at 0, and go on until it reaches the count. */
+void cp_rows_pack(CpRows *rows, gsize *next, GString *out);
+
+/* Adds the rows of one call of cp_rows_pack. */
+void cp_rows_unpack(CpRows *rows, const char *packed);

@@ -6,6 +6,8 @@
 #field, CP_COLUMN_##type, offsetof(CpRun, field)                                           \
     }
 
+enum { LONGEST_WARNINGS = 16 << 10 };
+
 const CpColumn cp_run_columns[] = {
     {"run", CP_COLUMN_TEXT, offsetof(CpRun, id)},
     COLUMN(launch, TEXT),
@@ -79,6 +81,8 @@ void cp_run_worsen(CpRun *run, CpStatus status, const char *detail)
 
 void cp_run_warn(CpRun *run, const char *warning)
 {
+    if (run->warnings && strlen(run->warnings) > LONGEST_WARNINGS)
+        warning = "further warnings are left out";
     if (run->warnings && strstr(run->warnings, warning))
         return;
     g_autofree char *old = run->warnings;

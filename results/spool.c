@@ -56,15 +56,19 @@ guint64 cp_spool_size(const CpSpool *spool)
     return spool->spilled_bytes + spool->newest->len;
 }
 
+static void spill(CpSpool *spool)
+{
+    write_at(spool, spool->spilled_bytes, spool->newest->data, spool->newest->len);
+    spool->spilled_bytes += spool->newest->len;
+    g_byte_array_set_size(spool->newest, 0);
+}
+
 guint64 cp_spool_append(CpSpool *spool, const void *bytes, gsize count)
 {
     guint64 offset = cp_spool_size(spool);
     g_byte_array_append(spool->newest, bytes, (guint)count);
-    if (spool->newest->len >= HELD_BYTES) {
-        write_at(spool, spool->spilled_bytes, spool->newest->data, spool->newest->len);
-        spool->spilled_bytes += spool->newest->len;
-        g_byte_array_set_size(spool->newest, 0);
-    }
+    if (spool->newest->len >= HELD_BYTES)
+        spill(spool);
     return offset;
 }
 
@@ -84,4 +88,16 @@ void cp_spool_overwrite(CpSpool *spool, guint64 offset, const void *bytes, gsize
         memcpy(spool->newest->data + (offset - spool->spilled_bytes), bytes, count);
     else
         write_at(spool, offset, bytes, count);
+}
+
+GBytes *cp_spool_map(CpSpool *spool)
+{
+    if (spool->fd < 0)
+        return g_bytes_new(spool->newest->data, spool->newest->len);
+    spill(spool);
+    GError *error = NULL;
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(spool->fd, FALSE, &error);
+    if (!file)
+        die(error->message);
+    return g_mapped_file_get_bytes(file);
 }

@@ -17,3 +17,6 @@ guint64 cp_spool_append(CpSpool *spool, const void *bytes, gsize count);
 /* Both work within the bytes of one append. */
 void cp_spool_read(const CpSpool *spool, guint64 offset, void *bytes, gsize count);
 void cp_spool_overwrite(CpSpool *spool, guint64 offset, const void *bytes, gsize count);
+
+/* All the bytes so far. They outlive the spool. */
+GBytes *cp_spool_map(CpSpool *spool);

@@ -1,6 +1,8 @@
 #include "config.h"
 #include "results/writer.h"
 
+#include <jansson.h>
+
 #include "results/backlog.h"
 #include "results/number.h"
 #include "results/records.h"
@@ -51,18 +53,17 @@ void cp_csv_append_text(GString *out, const char *text)
         g_string_append_c(out, '"');
 }
 
+static int append_json_bytes(const char *bytes, size_t count, void *out)
+{
+    g_string_append_len(out, bytes, (gssize)count);
+    return 0;
+}
+
 static void append_json_text(GString *out, const char *text)
 {
-    g_string_append_c(out, '"');
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\')
-            g_string_append_c(out, '\\');
-        if ((guchar)*text < ' ')
-            g_string_append_printf(out, "\\u%04x", (unsigned)*text);
-        else
-            g_string_append_c(out, *text);
-    }
-    g_string_append_c(out, '"');
+    json_t *string = json_string_nocheck(text);
+    json_dump_callback(string, append_json_bytes, out, JSON_ENCODE_ANY);
+    json_decref(string);
 }
 
 static const Syntax syntaxes[] = {
@@ -165,18 +166,19 @@ static void append_cells(CpWriter *writer, GString *out, const CpColumn *columns
 
 static void append_fields(CpWriter *writer, GString *out, const CpFields *fields)
 {
-    const Syntax *syntax = writer->syntax;
+    if (writer->syntax->keyed) {
+        for (guint i = 0; i < fields->len; i++) {
+            append_json_text(g_string_append_c(out, ','), cp_fields_at(fields, i)->name);
+            append_json_text(g_string_append_c(out, ':'), cp_fields_at(fields, i)->value);
+        }
+        return;
+    }
     for (GTreeNode *node = g_tree_node_first(writer->field_names); node;
          node = g_tree_node_next(node)) {
-        const char *name = g_tree_node_key(node), *value = cp_fields_get(fields, name);
-        if (value || !syntax->keyed)
-            g_string_append_c(out, ',');
-        if (value && syntax->keyed) {
-            syntax->append_text(out, name);
-            g_string_append_c(out, ':');
-        }
+        const char *value = cp_fields_get(fields, g_tree_node_key(node));
+        g_string_append_c(out, ',');
         if (value)
-            syntax->append_text(out, value);
+            cp_csv_append_text(out, value);
     }
 }
 
