@@ -5,7 +5,7 @@
 #include "results/number.h"
 #include "results/writer.h"
 
-enum { MOST_TITLE_ROWS = 20, NO_CELL = G_MAXINT32, LONGEST_NUMBER = 64 };
+enum { MOST_TITLE_ROWS = 20, MOST_CELLS = 65536, NO_CELL = G_MAXINT32, LONGEST_NUMBER = 64 };
 
 static const char separators[] = ",;\t|";
 
@@ -21,7 +21,7 @@ static char find_separator(const char *line, gsize length, CpCsvIsHeader *is_hea
         if (!memchr(line, *separator, length))
             continue;
         g_autofree char *copy = g_strdelimit(g_strndup(line, length), "\"", ' ');
-        g_auto(GStrv) names = g_strsplit(copy, (char[]){*separator, '\0'}, -1);
+        g_auto(GStrv) names = g_strsplit(copy, (char[]){*separator, '\0'}, MOST_CELLS);
         for (char **name = names; *name; name++) {
             g_autofree char *title = *name;
             *name = plain_name(title);
@@ -110,6 +110,7 @@ static const char *copy_cell(CpCsv *csv, const char *at, guint32 *start)
     return end;
 }
 
+/* FALSE if a quote is never closed. Stops at the first cell past MOST_CELLS. */
 static gboolean split_row(CpCsv *csv, const char *at)
 {
     g_string_truncate(csv->bytes, 0);
@@ -118,7 +119,7 @@ static gboolean split_row(CpCsv *csv, const char *at)
         if (count == csv->starts->len)
             g_array_set_size(csv->starts, 2 * count + 64);
         at = copy_cell(csv, at, &g_array_index(csv->starts, guint32, count++));
-    } while (at && *at++);
+    } while (at && *at++ && count <= MOST_CELLS);
     g_ptr_array_set_size(csv->cells, (gint)count);
     for (guint i = 0; at && i < count; i++) {
         guint32 start = g_array_index(csv->starts, guint32, i);
@@ -176,6 +177,13 @@ gboolean cp_csv_next(CpCsv *csv, CpRun *run)
                             "letters that are not UTF-8 are replaced; save the file as UTF-8");
         }
         gboolean closed = split_row(csv, line);
+        if (MAX(csv->cells->len, csv->names->len) > MOST_CELLS) {
+            cp_reading_fail(csv->reading, csv->line,
+                            "the rest is left out: it has more than the limit of %d columns",
+                            MOST_CELLS);
+            cp_reading_mark_incomplete(run);
+            return FALSE;
+        }
         guint filled = closed ? count_filled(csv) : 0, wanted = csv->names->len;
         if (closed && filled == 0)
             continue;

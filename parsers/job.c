@@ -183,7 +183,7 @@ static void add_node(const Job *job, CpMember *member)
         *value++ = '\0';
         cp_fields_set(node->facts, line, value);
     }
-    cp_backlog_add_node(job->mark->reading.backlog, node);
+    cp_reading_add_node(&job->mark->reading, node);
 }
 
 static void read_job(const Job *job)
@@ -216,7 +216,7 @@ static gboolean assemble(CpMembers *members, CpMember *mark)
     gint64 version = cp_json_integer(manifest, "version");
     Job job = {members, mark, root, manifest};
     if (!manifest)
-        cp_reading_fail(&mark->reading, (guint64)error.line, "bad JSON: %s", error.text);
+        cp_reading_fail(&mark->reading, (guint64)error.line, "bad JSON: %s", cp_json_cause(&error));
     else if (version != FORMAT_VERSION)
         cp_reading_fail(&mark->reading, 0,
                         "has format version %lld, and this commsperf reads version %d; upgrade it",

@@ -27,6 +27,11 @@ const char *cp_json_string(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+const char *cp_json_cause(const json_error_t *error)
+{
+    return error->text[0] ? error->text : "out of memory";
+}
+
 gboolean cp_json_first_line_has(const char *head, const char *key)
 {
     head += strspn(head, " \t\r\n");
@@ -36,26 +41,31 @@ gboolean cp_json_first_line_has(const char *head, const char *key)
     return g_strstr_len(head, (gssize)strcspn(head, "\r\n"), quoted) != NULL;
 }
 
+json_t *cp_json_decode_line(const char *line, const CpText *text, CpReading *reading, CpRun *run)
+{
+    if (!*cp_text_skip_blanks(line))
+        return NULL;
+    g_autofree char *mended = g_utf8_validate(line, -1, NULL) ? NULL : g_utf8_make_valid(line, -1);
+    json_error_t error;
+    json_t *object = json_loads(mended ? mended : line, 0, &error);
+    if (json_is_object(object))
+        return object;
+    if (*text->ending)
+        cp_reading_fail(reading, text->line, "left out, as it is not a JSON object: %s",
+                        object ? "it is an array" : cp_json_cause(&error));
+    else
+        cp_reading_note(reading, text->line, "left out, as the line is cut short");
+    json_decref(object);
+    cp_reading_mark_incomplete(run);
+    return NULL;
+}
+
 json_t *cp_json_next_line(CpText *text, CpReading *reading, CpRun *run)
 {
-    for (const char *line; (line = cp_text_line(text));) {
-        if (!*cp_text_skip_blanks(line))
-            continue;
-        g_autofree char *mended =
-            g_utf8_validate(line, -1, NULL) ? NULL : g_utf8_make_valid(line, -1);
-        json_error_t error;
-        json_t *object = json_loads(mended ? mended : line, 0, &error);
-        if (json_is_object(object))
-            return object;
-        if (*text->ending)
-            cp_reading_fail(reading, text->line, "left out, as it is not a JSON object: %s",
-                            object ? "it is an array" : error.text);
-        else
-            cp_reading_note(reading, text->line, "left out, as the line is cut short");
-        json_decref(object);
-        cp_reading_mark_incomplete(run);
-    }
-    return NULL;
+    json_t *object = NULL;
+    for (const char *line; !object && (line = cp_text_line(text));)
+        object = cp_json_decode_line(line, text, reading, run);
+    return object;
 }
 
 /* jansson has no way to keep the part of a document that it did read. */
@@ -119,7 +129,7 @@ void cp_json_each_document(CpText *text, CpReading *reading, int depth, CpJsonVi
                 cp_reading_note(reading, last_line, "the JSON is cut short; what is whole is kept");
             } else {
                 cp_reading_fail(reading, last_line, "bad JSON, and the rest is left out: %s",
-                                error.text);
+                                cp_json_cause(&error));
                 next = end;
             }
         }

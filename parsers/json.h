@@ -24,8 +24,14 @@ const char *cp_json_string(const json_t *object, const char *key);
 /* Whether the file starts with an object whose first line has `key`. */
 gboolean cp_json_first_line_has(const char *head, const char *key);
 
-/* The object on the next line that is not blank, or NULL at the end. A line that holds none is
+/* Why jansson gave up. */
+const char *cp_json_cause(const json_error_t *error);
+
+/* The object on the current line of `text`, or NULL. Unless it is blank, a line that holds none is
  * named, as a fault unless it is the last and was cut short, and marks `run`, which may be NULL. */
+json_t *cp_json_decode_line(const char *line, const CpText *text, CpReading *reading, CpRun *run);
+
+/* The same for the next line that holds an object. NULL at the end. */
 json_t *cp_json_next_line(CpText *text, CpReading *reading, CpRun *run);
 
 /* Visits each object that starts a line, passing over the text between them. One that breaks off

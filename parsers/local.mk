@@ -5,7 +5,9 @@ parsers_libparsers_a_SOURCES = \
 	parsers/batch.c parsers/batch.h \
 	parsers/csv.c parsers/csv.h \
 	parsers/events.c parsers/events.h \
-	parsers/flat.c \
+	parsers/flat.c parsers/flat.h \
+	parsers/flat_csv.c \
+	parsers/flat_json.c \
 	parsers/formats.c parsers/formats.h \
 	parsers/job.c \
 	parsers/json.c parsers/json.h \

@@ -4,7 +4,7 @@
 #include "results/set.h"
 #include "results/spool.h"
 
-enum { LARGEST_HELD = 64 << 20, LARGEST_FOLDER_FILE = 1 << 30 };
+enum { LARGEST_HELD = 64 << 20 };
 
 extern const CpLayout cp_layout_job, cp_layout_nvcomms;
 static const CpLayout *const layouts[] = {&cp_layout_job, &cp_layout_nvcomms, NULL};
@@ -63,7 +63,6 @@ static CpMember *add_member(CpMembers *members, const char *path)
 {
     CpMember *member = g_new0(CpMember, 1);
     member->path = g_strdup(path);
-
     member->reading = (CpReading){
         .path = member->path, .backlog = members->backlog, .number = members->next_number++};
     g_ptr_array_add(members->all, member);
@@ -101,7 +100,15 @@ static void end_reading(CpMember *member)
 static GBytes *map_or_copy(CpText *text, int fd)
 {
     g_autoptr(GMappedFile) file = fd >= 0 ? g_mapped_file_new_from_fd(fd, FALSE, NULL) : NULL;
-    return file ? g_mapped_file_get_bytes(file) : cp_text_rest(text, LARGEST_FOLDER_FILE);
+    if (file)
+        return g_mapped_file_get_bytes(file);
+    g_autoptr(CpSpool) copy = cp_spool_new();
+    gsize length;
+    for (const char *bytes; (bytes = cp_text_peek(text, &length), length);) {
+        cp_spool_append(copy, bytes, length);
+        cp_text_skip(text, length);
+    }
+    return cp_spool_map(copy);
 }
 
 static void read_member(CpMember *member, CpText *text, int fd)
@@ -113,7 +120,7 @@ static void read_member(CpMember *member, CpText *text, int fd)
     const CpFormat *format = cp_formats_find(head, length);
     if (format->read_folder) {
         member->content = map_or_copy(text, fd);
-        member->folder_format = member->content ? format : NULL;
+        member->folder_format = format;
         return;
     }
     begin_reading(member);

@@ -85,7 +85,7 @@ static gboolean says_false(const json_t *document, const char *key)
 static void take_verdict(CpRun *run, const json_t *document)
 {
     if (!json_object_get(document, "out_of_bounds"))
-        cp_run_worsen(run, CP_STATUS_TRUNCATED, "its output stops before its end");
+        cp_reading_mark_cut(run);
     if (says_false(document, "out_of_bounds"))
         cp_run_worsen(run, CP_STATUS_WRONG, "wrong values");
     if (says_false(document, "average_bus_bandwidth") ||
@@ -123,7 +123,7 @@ static void take_document(const json_t *document, gboolean whole, CpReading *rea
         run->status = CP_STATUS_SKIPPED;
     take_verdict(run, document);
     if (!whole)
-        cp_run_worsen(run, CP_STATUS_TRUNCATED, "its output stops before its end");
+        cp_reading_mark_cut(run);
     cp_reading_add_run(reading, run);
 }
 
@@ -199,10 +199,12 @@ static void read_rccl(CpText *text, CpReading *reading)
         CpMeasurement row = cp_measurement_empty();
         const json_t *in_place = json_object_get(line, "inPlace");
         row.placement = cp_json_integer(line, "inPlace") ? "in-place" : "out-of-place";
-        if (in_place && fill(&row, line, preamble) && fill(&row, line, figures))
+        if (in_place && fill(&row, line, preamble) && fill(&row, line, figures)) {
             cp_nccl_add_row(run, &row);
-        else
+        } else {
             cp_reading_fail(reading, text->line, "left out, as it is not a row of rccl-tests");
+            cp_reading_mark_incomplete(run);
+        }
     }
 }
 

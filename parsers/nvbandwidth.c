@@ -153,7 +153,7 @@ static void take_document(const json_t *document, gboolean whole, CpReading *rea
     if (whole && json_array_size(tests) > 0)
         run->status = CP_STATUS_OK;
     else
-        run->detail = g_strdup("its output stops before its end");
+        cp_reading_mark_cut(run);
     if (cp_json_string(root, "error"))
         cp_run_worsen(run, CP_STATUS_FAILED, cp_json_string(root, "error"));
     cp_fields_set(run->fields, "info.tool_version", cp_json_string(root, "git_version"));

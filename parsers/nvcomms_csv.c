@@ -137,6 +137,7 @@ static void read_csv(CpText *text, CpReading *reading)
         if (!g_ptr_array_find_with_equal_func(csv->names, "test_result.size", g_str_equal, &size) ||
             !csv->cells->pdata[size]) {
             cp_reading_fail(reading, csv->line, "left out, as it has no size");
+            cp_reading_mark_incomplete(run);
             continue;
         }
         run = find_run(csv, headings, reading);

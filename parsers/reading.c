@@ -7,16 +7,30 @@ typedef struct {
     guint64 first, last;
 } Range;
 
-static void name_source(const CpReading *reading, CpRun *run)
+static void check_field_count(CpReading *reading, const CpFields *fields, const char *owner)
 {
+    if (fields->len > CP_FIELDS_MOST)
+        cp_reading_fail(reading, 0, "%s has more than the limit of %d named values", owner,
+                        CP_FIELDS_MOST);
+}
+
+static void complete_run(CpReading *reading, CpRun *run)
+{
+    check_field_count(reading, run->fields, "a run");
     if (!run->source)
         run->source = g_strdup(reading->path);
 }
 
 void cp_reading_add_run(CpReading *reading, CpRun *run)
 {
-    name_source(reading, run);
+    complete_run(reading, run);
     cp_backlog_add_run(reading->backlog, run);
+}
+
+void cp_reading_add_node(CpReading *reading, CpNode *node)
+{
+    check_field_count(reading, node->facts, "a node");
+    cp_backlog_add_node(reading->backlog, node);
 }
 
 static void store_part(CpReading *reading)
@@ -25,7 +39,7 @@ static void store_part(CpReading *reading)
         return;
     CpDigest key = reading->part_key;
     cp_digest_word(&key, reading->number);
-    name_source(reading, reading->part);
+    complete_run(reading, reading->part);
     cp_backlog_add_part(reading->backlog, key, reading->part);
     g_clear_pointer(&reading->part, cp_run_unref);
 }
@@ -94,6 +108,11 @@ void cp_reading_mark_incomplete(CpRun *run)
 {
     if (run)
         cp_run_worsen(run, CP_STATUS_TRUNCATED, "some of its rows could not be read");
+}
+
+void cp_reading_mark_cut(CpRun *run)
+{
+    cp_run_worsen(run, CP_STATUS_TRUNCATED, "its output stops before its end");
 }
 
 void cp_reading_finish(CpReading *reading)

@@ -17,6 +17,7 @@ typedef struct {
 
 /* Borrows the run, and gives it this file as its source unless it has one. */
 void cp_reading_add_run(CpReading *reading, CpRun *run);
+void cp_reading_add_node(CpReading *reading, CpNode *node);
 
 /* For files of flat records, where a run's rows may lie anywhere: the run that `key` stands for.
  * If *fresh, the caller fills in its columns. It lasts until the next call. */
@@ -30,6 +31,9 @@ void cp_reading_fail(CpReading *reading, guint64 line, const char *format, ...) 
 
 /* For a run, or NULL, that a line which was left out may have belonged to. */
 void cp_reading_mark_incomplete(CpRun *run);
+
+/* For a run without its last line. */
+void cp_reading_mark_cut(CpRun *run);
 
 /* After the format has returned. */
 void cp_reading_finish(CpReading *reading);

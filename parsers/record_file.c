@@ -31,7 +31,7 @@ static void hand_on(CpEvents *events, CpRun *run, CpReading *reading)
     if (!run)
         return;
     if (!events->ended)
-        cp_run_worsen(run, CP_STATUS_TRUNCATED, "its output stops before its end");
+        cp_reading_mark_cut(run);
     cp_events_close(events, run);
     cp_reading_add_run(reading, run);
     cp_run_unref(run);

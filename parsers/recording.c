@@ -34,9 +34,9 @@ G_GNUC_PRINTF(2, 3) static void warn(CpRun *run, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments), *earlier = run->warnings;
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    run->warnings = earlier ? g_strconcat(earlier, "; ", text, NULL) : g_steal_pointer(&text);
+    cp_run_warn(run, text);
 }
 
 static CpRun *new_run(const Job *job, const CpTally *tally)

@@ -8,6 +8,7 @@ enum { SHORTEST_EXACT_US = 100 }; /* --csv rounds its times to 10 us */
 
 typedef struct {
     const char *direction;
+    gboolean has_direction, has_memory; /* since the last header */
     gboolean pageable, in_megabytes, said_megabytes;
     CpColumns table;
 } State;
@@ -19,11 +20,31 @@ static const CpColumnTitle titles[] = {
     {0},
 };
 
+static const char *const directions[][3] = {{"Host to Device", "-H2D", "h2d"},
+                                            {"Device to Host", "-D2H", "d2h"},
+                                            {"Device to Device", "-D2D", "d2d"}};
+
+static const char *find_csv_row(const char *line)
+{
+    const char *row = strstr(line, "bandwidthTest-");
+    return row && strstr(row, ", Bandwidth = ") ? row : NULL;
+}
+
+/* Host to Device Bandwidth, 1 Device(s) */
+static const char *find_title(const char *line)
+{
+    const char *end = strstr(line, " Bandwidth, ");
+    for (gsize i = 0; end && strstr(end, "Device(s)") && i < G_N_ELEMENTS(directions); i++)
+        if (strstr(line, directions[i][0]))
+            return strstr(line, directions[i][0]);
+    return NULL;
+}
+
 static const char *find_start(const char *line)
 {
-    const char *banner = strstr(line, "[CUDA Bandwidth Test]");
-    const char *row = strstr(line, "bandwidthTest-");
-    return banner ? banner : row && strstr(row, ", Bandwidth = ") ? row : NULL;
+    const char *start = strstr(line, "[CUDA Bandwidth Test]");
+    start = start ? start : find_csv_row(line);
+    return start ? start : find_title(line);
 }
 
 static void add_row(CpLog *log, CpMeasurement *row)
@@ -54,9 +75,6 @@ static void add_row(CpLog *log, CpMeasurement *row)
 
 static void find_direction(State *state, const char *line)
 {
-    static const char *const directions[][3] = {{"Host to Device", "-H2D", "h2d"},
-                                                {"Device to Host", "-D2H", "d2h"},
-                                                {"Device to Device", "-D2D", "d2d"}};
     for (gsize i = 0; i < G_N_ELEMENTS(directions); i++)
         if (strstr(line, directions[i][0]) || strstr(line, directions[i][1]))
             state->direction = directions[i][2];
@@ -86,30 +104,45 @@ static void take_csv_row(CpLog *log, const char *line)
     add_row(log, &row);
 }
 
+static void take_header(CpLog *log, const char *line)
+{
+    State *state = log->state;
+    state->in_megabytes = strstr(line, "MB/s") != NULL;
+    cp_columns_open(&state->table, log, line, titles);
+    if (!state->has_direction || !state->has_memory) {
+        cp_log_drop_table(log, "its direction or kind of memory is missing or garbled");
+        state->table.count = 0;
+    }
+    state->has_direction = state->has_memory = FALSE;
+}
+
 static void take(CpLog *log, char *line)
 {
     State *state = log->state;
     gboolean is_banner = strstr(line, "[CUDA Bandwidth Test]") != NULL;
-    gboolean is_csv = !is_banner && find_start(line);
     CpMeasurement row;
-    if (is_banner || (is_csv && (!log->run || log->ended))) {
+    if (is_banner || ((!log->run || log->ended) && find_start(line))) {
         cp_log_begin_run(log, "bandwidthtest", "cuda")->benchmark = g_strdup("memcpy");
         *state = (State){0};
     }
     if (!log->run || log->ended)
         return;
-    if (is_csv) {
+    if (find_csv_row(line)) {
         take_csv_row(log, line);
     } else if (g_ascii_isdigit(*line)) {
         if (cp_columns_read(&state->table, log, line, &row))
             add_row(log, &row);
     } else if (g_str_has_prefix(line, "Transfer Size")) {
-        state->in_megabytes = strstr(line, "MB/s") != NULL;
-        cp_columns_open(&state->table, log, line, titles);
-    } else if (strstr(line, " Memory Transfers")) {
+        take_header(log, line);
+    } else if (strstr(line, "PAGEABLE Memory Transfers") ||
+               strstr(line, "PINNED Memory Transfers")) {
+        state->has_memory = TRUE;
         state->pageable = strstr(line, "PAGEABLE") != NULL;
-    } else if (strstr(line, " Bandwidth, ")) {
+    } else if (find_title(line)) {
         find_direction(state, line);
+        state->has_direction = TRUE;
+        state->table.count = 0;
+        log->table_was_dropped = FALSE;
     } else if (g_str_has_prefix(line, "Device ") && strchr(line, ':')) {
         cp_roster_add(log->roster, -1, -1, NULL, g_strstrip(strchr(line, ':') + 1));
     } else if (strstr(line, "Result = FAIL") || strstr(line, "CUDA error at ")) {

@@ -36,18 +36,19 @@ void cp_columns_open(CpColumns *table, CpLog *log, const char *header, const CpC
         table->titles[table->count++] = title->column ? title : NULL;
         has_figures |= title->scale > 0;
     }
-    if (!has_figures && cp_log_line_is_whole(log)) {
-        cp_reading_fail(log->reading, log->text->line,
-                        "a table is left out, as its columns or units are unknown");
-        cp_run_worsen(log->run, CP_STATUS_TRUNCATED, "its table has unknown columns");
-    }
-    table->count = has_figures ? table->count : 0;
+    gboolean is_garbled = strchr(header, ':') != NULL;
+    log->table_was_dropped = FALSE;
+    if (has_figures && !is_garbled)
+        return;
+    cp_log_drop_table(log, is_garbled ? "other text runs into its header"
+                                      : "its columns or units are unknown");
+    table->count = 0;
 }
 
 static gboolean read_word(const CpColumnTitle *title, const char *word, CpMeasurement *row)
 {
-    if (!title)
-        return TRUE;
+    if (!title) /* a failed check must not vanish under a title that was garbled */
+        return strcmp(word, "Fail") != 0;
     if (strcmp(title->column, "verdict") == 0) {
         gboolean passed = strcmp(word, "Pass") == 0;
         row->wrong = passed ? 0 : CP_NO_INTEGER;
@@ -62,8 +63,22 @@ static gboolean read_word(const CpColumnTitle *title, const char *word, CpMeasur
     return TRUE;
 }
 
+/* What is left of a split size is less than the size before. In a first row, it completes the
+ * fragment to a power of two. */
+static gboolean is_rest_of_size(const CpColumns *table, gint64 size, const char *digits)
+{
+    if (!table->fragment[0] || size == CP_NO_INTEGER)
+        return FALSE;
+    g_autofree char *joined = g_strconcat(table->fragment, digits, NULL);
+    guint64 whole = g_ascii_strtoull(joined, NULL, 10);
+    return table->last_size ? size < table->last_size
+                            : table->fragment[0] != '0' && (whole & (whole - 1)) == 0;
+}
+
 gboolean cp_columns_read(CpColumns *table, CpLog *log, char *line, CpMeasurement *row)
 {
+    if (!table->count)
+        cp_log_drop_headless_row(log, line);
     if (!table->count || !g_ascii_isdigit(*line))
         return FALSE;
     char *words[CP_COLUMNS_MOST];
@@ -81,20 +96,19 @@ gboolean cp_columns_read(CpColumns *table, CpLog *log, char *line, CpMeasurement
     double number;
     if (!cp_log_line_is_whole(log) && !(fits && complete)) {
         cp_log_drop_row(log, log->text->line, "the line is cut short");
-        cp_run_worsen(log->run, CP_STATUS_TRUNCATED, "its output stops before its end");
+        cp_reading_mark_cut(log->run);
         return FALSE;
     }
-    /* The digits that are left of a split size are fewer than those of the size before. */
-    gboolean split = fits && table->after_fragment && row->size_bytes != CP_NO_INTEGER &&
-                     row->size_bytes < table->last_size;
-    table->after_fragment = !fits;
+    gboolean split = fits && is_rest_of_size(table, row->size_bytes, words[0]);
+    g_strlcpy(table->fragment, words[0],
+              fits ? 1 : MIN(strspn(words[0], G_CSET_DIGITS) + 1, sizeof table->fragment));
     if (split) {
         cp_log_drop_row(log, log->text->line, "other output has split its size");
     } else if (fits) {
         table->last_decimals = decimals;
         table->last_size = row->size_bytes;
     } else if (cp_number_read_real(words[0], &number) &&
-               (count == 1 || g_ascii_isdigit(*words[1]))) {
+               (count == 1 || g_ascii_isdigit(*words[1]) || cp_log_is_verdict(words[1]))) {
         cp_log_drop_row(log, log->text->line, "it does not fit the table's header");
     }
     return fits && !split;

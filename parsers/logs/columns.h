@@ -15,11 +15,11 @@ typedef struct {
     int count;                                    /* 0 where no table is open */
     int last_decimals;                            /* of the last word of the row above */
     gint64 last_size;
-    gboolean after_fragment; /* digits that were no row came since */
+    char fragment[20]; /* the digits that began the last line, if that was no row */
 } CpColumns;
 
 /* Titles may hold blanks. Names a table whose figures are in no known unit, and leaves it shut. */
 void cp_columns_open(CpColumns *table, CpLog *log, const char *header, const CpColumnTitle *known);
 
-/* FALSE if the line is no row. One that seems meant for a row is named. */
+/* FALSE if the line is no row. One that seems meant for a row is named, also without a table. */
 gboolean cp_columns_read(CpColumns *table, CpLog *log, char *line, CpMeasurement *row);

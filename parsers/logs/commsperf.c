@@ -16,9 +16,12 @@ typedef struct {
     CpNcclStage stage; /* of the table for people, which is that of nccl-tests */
 } State;
 
+/* The others stand in for a `begin` that was lost. */
 static const char *find_start(const char *line)
 {
-    return strstr(line, "#@ begin ");
+    const char *start = strstr(line, "#@ begin ");
+    start = start ? start : strstr(line, "#@ facts ");
+    return start ? start : strstr(line, "#@ columns ");
 }
 
 static gboolean imitates(CpLog *log, const char *line)
@@ -96,19 +99,42 @@ static void take_columns(State *state, const char *rest)
     state->column_count = MAX(count, 0);
 }
 
+/* It may have been a row, or the columns of the rows to come, which must not get the old ones. */
+static void drop_unknown_line(CpLog *log, const char *kind)
+{
+    if (!log->run || log->ended || !cp_log_line_is_whole(log))
+        return;
+    cp_log_drop_row(log, log->text->line, "other text splits the start of its line");
+    cp_reading_mark_incomplete(log->run);
+    if (!g_str_has_prefix(kind, "ro"))
+        take_columns(log->state, "");
+}
+
 static void take(CpLog *log, char *line)
 {
     State *state = log->state;
     char *kind = (char *)cp_text_after(line, "#@ ");
-    if (!kind)
+    if (!kind) {
+        if (g_str_has_prefix(line, "#@") || g_str_has_prefix(line, "@ "))
+            drop_unknown_line(log, cp_text_skip_blanks(line + 2));
         return;
+    }
     char *rest = kind + strcspn(kind, " \t");
     if (*rest)
         *rest++ = '\0';
+    if (kind[strspn(kind, G_CSET_a_2_z "_")]) {
+        drop_unknown_line(log, kind);
+        return;
+    }
     gboolean is_row = strcmp(kind, "row") == 0;
-    if (strcmp(kind, "begin") == 0)
+    gboolean is_columns = strcmp(kind, "columns") == 0;
+    if (strcmp(kind, "begin") == 0) {
         cp_log_begin_run(log, "commsperf", NULL);
-    if (strcmp(kind, "columns") == 0) {
+    } else if (!log->run || (log->ended && (is_columns || strcmp(kind, "facts") == 0))) {
+        cp_log_begin_run(log, "commsperf", NULL);
+        cp_log_doubt_labels(log, "its first line is missing or garbled");
+    }
+    if (is_columns) {
         take_columns(state, rest);
         return;
     }
@@ -130,6 +156,8 @@ static void take(CpLog *log, char *line)
         cp_log_drop_row(log, log->text->line, "it is cut short or garbled");
         if (is_row)
             cp_reading_mark_incomplete(log->run);
+    } else if (!log->ended) {
+        cp_log_doubt_labels(log, "this line is garbled");
     }
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     char version[48], started[32];
     double megabyte; /* 0 until a row shows it */
 
-    gboolean has_title;
+    gboolean has_title, has_header;
     CpColumns table;
 } State;
 
@@ -39,19 +39,33 @@ static const char *find_banner(const char *line)
     return banner && *banner == '#' && strstr(banner, "MPI Benchmark") ? banner : NULL;
 }
 
-static const char *find_start(const char *line)
+static const char *find_title(const char *line)
 {
-    const char *banner = find_banner(line);
     const char *title = strstr(line, "# Benchmarking ");
     gboolean is_name = title && g_ascii_isupper(*cp_text_after(title, "Benchmarking "));
-    return banner ? banner : is_name ? title : NULL;
+    return is_name ? title : NULL;
+}
+
+static const char *find_header(const char *line)
+{
+    const char *bytes = strstr(line, "#bytes #repetitions");
+    const char *group = bytes ? g_strstr_len(line, bytes - line, "Group") : NULL;
+    return group ? group : bytes;
+}
+
+/* A header stands in for a title that was lost. */
+static const char *find_start(const char *line)
+{
+    const char *start = find_banner(line);
+    start = start ? start : find_title(line);
+    return start ? start : find_header(line);
 }
 
 static void begin_run(CpLog *log)
 {
     State *state = log->state;
     cp_log_begin_run(log, "imb", "mpi");
-    state->has_title = FALSE;
+    state->has_title = state->has_header = FALSE;
     state->table.count = 0;
 }
 
@@ -72,7 +86,7 @@ static void take_date(State *state, const char *date)
         strftime(state->started, sizeof state->started, "%FT%T", &parts);
 }
 
-static void take_title(CpLog *log, const char *line)
+static void begin_table(CpLog *log)
 {
     State *state = log->state;
     if (!log->run || state->has_title) {
@@ -80,9 +94,27 @@ static void take_title(CpLog *log, const char *line)
         begin_run(log);
     }
     state->has_title = TRUE;
+}
+
+static void take_header(CpLog *log, const char *line)
+{
+    State *state = log->state;
+    if (!state->has_title || state->has_header) {
+        begin_table(log);
+        cp_log_doubt_labels(log, "the title above this header is missing or garbled");
+    } else if (log->run->ranks == CP_NO_INTEGER) {
+        cp_log_doubt_labels(log, "the count of processes above this header is missing or garbled");
+    }
+    state->has_header = TRUE;
+    cp_columns_open(&state->table, log, line, titles);
+}
+
+static void take_title(CpLog *log, const char *line)
+{
+    begin_table(log);
     CpRun *run = log->run;
-    run->name = cp_text_word_after(line, "Benchmarking ");
-    if (!run->name || !cp_log_line_is_whole(log))
+    run->name = cp_log_read_name(log, line, "# Benchmarking ");
+    if (!run->name)
         return;
     const char *name = run->name + (g_str_has_prefix(run->name, "Multi-") ? strlen("Multi-") : 0);
     CpCollectiveKind kind = cp_collective_find(name);
@@ -152,8 +184,14 @@ static void take(CpLog *log, char *line)
     if (g_ascii_isdigit(*line)) {
         if (state->table.count)
             take_row(log, line);
-    } else if (find_start(line)) {
-        (find_banner(line) ? take_banner : take_title)(log, line);
+        else
+            cp_log_drop_headless_row(log, line);
+    } else if (find_banner(line)) {
+        take_banner(log, line);
+    } else if (find_title(line)) {
+        take_title(log, line);
+    } else if (find_header(line) || (log->run && strstr(line, "#repetitions"))) {
+        take_header(log, line);
     } else if (!log->run || log->ended) {
         return;
     } else if (strstr(line, "All processes entering MPI_Finalize")) {
@@ -163,10 +201,9 @@ static void take(CpLog *log, char *line)
         cp_digest_text(&state->launch, g_strchomp(line));
         if (g_str_has_prefix(line, "# Date") && strchr(line, ':'))
             take_date(state, cp_text_after(line, ":"));
-    } else if (strstr(line, "#repetitions")) {
-        cp_columns_open(&state->table, log, line, titles);
-    } else if (*line == '#') {
+    } else if (*line == '#' && !state->has_header) {
         take_scale(log->run, line);
+        cp_log_take_fact(log, line, "MODE:", "param.mode");
     } else if (cp_log_find_figures(line, state->table.count)) {
         cp_log_drop_overrun_row(log);
     }

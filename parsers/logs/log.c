@@ -5,7 +5,7 @@
 #include "parsers/logs/prefix.h"
 #include "results/number.h"
 
-enum { LONGEST_DETAIL = 300 };
+enum { LONGEST_DETAIL = 300, MOST_LABELS = 65536 };
 
 extern const CpDialect cp_dialect_commsperf, cp_dialect_nccl_tests, cp_dialect_osu, cp_dialect_imb;
 extern const CpDialect cp_dialect_nvbandwidth, cp_dialect_bandwidthtest;
@@ -50,6 +50,10 @@ static const struct {
     {"called MPI_Abort", "", CP_STATUS_FAILED},
 };
 
+/* What is most often printed while a benchmark is in the middle of a line. */
+static const char *const intruders[] = {" NCCL INFO ", " NCCL WARN ",
+                                        "srun: ", "slurmstepd: ", " UCX  "};
+
 typedef struct {
     CpReading *reading;
     CpText *text;
@@ -93,7 +97,7 @@ void cp_log_close_run(CpLog *log)
     if (!log->ended && log->trouble)
         cp_run_worsen(run, log->trouble_status, log->trouble);
     else if (!log->ended)
-        cp_run_worsen(run, CP_STATUS_TRUNCATED, "its output stops before its end");
+        cp_reading_mark_cut(run);
     else if (log->trouble && !log->trouble_came_late && run->status == CP_STATUS_OK)
         cp_run_warn(run, log->trouble);
     else if (log->trouble && log->trouble_status == CP_STATUS_FAILED)
@@ -105,7 +109,7 @@ void cp_log_close_run(CpLog *log)
     g_clear_pointer(&log->run, cp_run_unref);
     g_clear_pointer(&log->roster, cp_roster_free);
     g_clear_pointer(&log->trouble, g_free);
-    log->ended = log->size_was_split = FALSE;
+    log->ended = log->size_was_split = log->table_was_dropped = FALSE;
 }
 
 void cp_log_drop_row(CpLog *log, guint64 line, const char *cause)
@@ -115,9 +119,59 @@ void cp_log_drop_row(CpLog *log, guint64 line, const char *cause)
         cp_run_warn(log->run, "some rows of its log could not be read");
 }
 
+void cp_log_drop_table(CpLog *log, const char *cause)
+{
+    if (log->table_was_dropped || !cp_log_line_is_whole(log))
+        return;
+    log->table_was_dropped = TRUE;
+    cp_reading_fail(log->reading, log->text->line, "a table is left out, as %s", cause);
+    cp_run_worsen(log->run, CP_STATUS_TRUNCATED, "a table of its log could not be read");
+}
+
+void cp_log_drop_headless_row(CpLog *log, const char *line)
+{
+    if (!log->run || log->ended || !g_ascii_isdigit(*line))
+        return;
+    g_autofree char *copy = g_strdup(line);
+    if (cp_log_find_figures(line, cp_text_split(copy, NULL, 0)))
+        cp_log_drop_table(log, "its header is missing or garbled");
+}
+
+void cp_log_doubt_labels(CpLog *log, const char *cause)
+{
+    if (!cp_log_line_is_whole(log) || log->doubted_line == log->text->line)
+        return;
+    log->doubted_line = log->text->line;
+    cp_reading_note(log->reading, log->text->line, "a run may lack labels, as %s", cause);
+    if (log->run)
+        cp_run_warn(log->run, "some labels in its log could not be read");
+}
+
+gboolean cp_log_has_intruder(const char *line)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(intruders); i++)
+        if (strstr(line, intruders[i]))
+            return TRUE;
+    return FALSE;
+}
+
+char *cp_log_read_name(CpLog *log, const char *line, const char *marker)
+{
+    const char *name = cp_text_after(line, marker);
+    gsize length = strcspn(name, " \t:[");
+    if (length > 0 && !*cp_text_skip_blanks(name + length) && cp_log_line_is_whole(log))
+        return g_strndup(name, length);
+    cp_log_doubt_labels(log, "other text runs into the benchmark's name");
+    return NULL;
+}
+
+gboolean cp_log_is_verdict(const char *word)
+{
+    return g_strv_contains((const char *const[]){"N/A", "Pass", "Fail", NULL}, word);
+}
+
 const char *cp_log_find_figures(const char *line, int count)
 {
-    static const char *const verdicts[] = {"N/A", "Pass", "Fail", NULL};
     const char *at = strchr(line, '\0');
     for (; count > 0; count--) {
         while (at > line && cp_text_is_blank(at[-1]))
@@ -127,7 +181,7 @@ const char *cp_log_find_figures(const char *line, int count)
             at--;
         g_autofree char *word = g_strndup(at, (gsize)(end - at));
         double figure;
-        if (!cp_number_read_real(word, &figure) && !g_strv_contains(verdicts, word))
+        if (!cp_number_read_real(word, &figure) && !cp_log_is_verdict(word))
             return NULL;
     }
     return strchr(at, '.') ? at : NULL;
@@ -256,8 +310,8 @@ static CpLog *look_for_start(Scanner *scanner, char *line, CpLog *log, char **te
 }
 
 /* Whether the line is the first digits of a row, with "[host:12] ..." or "host:12 ..." after them.
- */
-static gboolean splits_size(const CpLog *log, const char *text)
+ * A host's name may start with digits too, but a message is not indented. */
+static gboolean splits_size(const CpLog *log, const char *text, gboolean indented)
 {
     gsize digits = strspn(text, G_CSET_DIGITS);
     if (digits == 0 || text[digits] == '[')
@@ -265,6 +319,8 @@ static gboolean splits_size(const CpLog *log, const char *text)
     g_autofree char *name = g_strndup(text, MIN(strcspn(text, ":"), LONGEST_DETAIL));
     if (cp_roster_has_host(log->roster, name))
         return FALSE;
+    if (indented && g_ascii_isalpha(text[digits]))
+        return TRUE;
     for (gsize i = 1; i <= digits && i < strlen(name); i++)
         if (cp_roster_has_host(log->roster, name + i))
             return TRUE;
@@ -282,6 +338,7 @@ static void scan_line(Scanner *scanner, char *line)
     CpLog *log = find_log(scanner, label);
 
     char *text = cp_text_skip_blanks(line + prefix_length);
+    gboolean indented = text > line + prefix_length + (prefix_length > 0);
     if (!is_plain_row(text)) {
         log = look_for_start(scanner, line, log, &text);
         if (!g_str_has_prefix(text, "#@ "))
@@ -296,8 +353,12 @@ static void scan_line(Scanner *scanner, char *line)
         cp_log_drop_row(log, log->text->line, "other text splits its size");
         return;
     }
-    log->size_was_split |= strchr(text, ':') && log->run && !log->ended && splits_size(log, text);
+    log->size_was_split |=
+        strchr(text, ':') && log->run && !log->ended && splits_size(log, text, indented);
+    gboolean is_invaded = *text == '#' && text[1] != '@' && cp_log_has_intruder(text);
     log->dialect->take(log, text);
+    if (is_invaded && !log->ended)
+        cp_log_doubt_labels(log, "other text runs into this line");
 }
 
 static void read_log(CpText *text, CpReading *reading)
@@ -306,8 +367,12 @@ static void read_log(CpText *text, CpReading *reading)
                        .text = text,
                        .logs = g_ptr_array_new_with_free_func(free_log),
                        .by_label = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    for (char *line; (line = cp_text_line(text));)
+    for (char *line; scanner.logs->len <= MOST_LABELS && (line = cp_text_line(text));)
         scan_line(&scanner, line);
+    if (scanner.logs->len > MOST_LABELS)
+        cp_reading_fail(reading, text->line,
+                        "the rest is left out: more than the limit of %d processes print results",
+                        MOST_LABELS);
     g_hash_table_unref(scanner.by_label);
     g_ptr_array_unref(scanner.logs);
 }

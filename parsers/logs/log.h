@@ -17,13 +17,15 @@ typedef struct {
     CpRun *run;
     CpRoster *roster;
     gboolean ended;
-    char *trouble; /* the launcher's first complaint */
+    char *trouble;              /* the launcher's first complaint */
+    gboolean table_was_dropped; /* the dialect clears it when another table starts */
 
     /* Private. */
     const CpDialect *dialect;
     CpStatus trouble_status;
     gboolean trouble_came_late;
     gboolean size_was_split; /* so the next digits are the rest of it */
+    guint64 doubted_line;
 } CpLog;
 
 struct CpDialect {
@@ -46,6 +48,24 @@ void cp_log_close_run(CpLog *log);
 
 /* Names a row that is left out, on stderr and in the run's warnings. */
 void cp_log_drop_row(CpLog *log, guint64 line, const char *cause);
+
+/* Names a table that is left out, once, and marks its run. */
+void cp_log_drop_table(CpLog *log, const char *cause);
+
+/* For a line that comes while no table is open: does the same if it is a row of figures. */
+void cp_log_drop_headless_row(CpLog *log, const char *line);
+
+/* Says that a line which describes the run is missing or garbled. */
+void cp_log_doubt_labels(CpLog *log, const char *cause);
+
+/* Whether the line holds a message of NCCL, UCX or Slurm. */
+gboolean cp_log_has_intruder(const char *line);
+
+/* The one word after `marker`, which `line` must hold. NULL, which is said, if there are more. */
+char *cp_log_read_name(CpLog *log, const char *line, const char *marker);
+
+/* "Pass", "Fail" or "N/A". */
+gboolean cp_log_is_verdict(const char *word);
 
 /* Where the last `count` words begin, if they are figures and one has decimals. Else NULL. Such a
  * line is a row that other output has run into. */

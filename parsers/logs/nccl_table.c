@@ -96,6 +96,7 @@ static void divide(CpNcclTable *table, char **words)
 
 void cp_nccl_table_open(CpNcclTable *table, CpLog *log, char *header)
 {
+    gboolean is_garbled = strchr(header, ':') != NULL;
     char *words[CP_NCCL_MOST_COLUMNS];
     int count = cp_text_split(header + (*header == '#'), words, CP_NCCL_MOST_COLUMNS);
     *table = (CpNcclTable){.count = MIN(count, CP_NCCL_MOST_COLUMNS),
@@ -103,9 +104,9 @@ void cp_nccl_table_open(CpNcclTable *table, CpLog *log, char *header)
     for (int i = 0; i < table->count; i++)
         table->columns[i] = find_column(words[i]);
     divide(table, words);
-    if (table->halves == 0 || table->part_ends[0] < 3) {
-        if (cp_log_line_is_whole(log))
-            cp_reading_fail(log->reading, log->text->line, "a table with unknown columns");
+    if (is_garbled || table->halves == 0 || table->part_ends[0] < 3) {
+        cp_log_drop_table(log, is_garbled ? "other text runs into its header"
+                                          : "its columns are unknown");
         table->count = 0;
         return;
     }
@@ -123,9 +124,8 @@ void cp_nccl_table_take_units(CpNcclTable *table, CpLog *log, const char *line)
         if (g_str_equal(words[i], "(us)") || g_str_equal(words[i], "(ms)")) {
             table->us_per_unit = words[i][1] == 'm' ? 1000 : 1;
         } else if (g_str_has_suffix(words[i], "s)") && !g_strv_contains(plain, words[i])) {
-            cp_reading_fail(log->reading, log->text->line,
-                            "unknown unit %.20s; the table is left out", words[i]);
-            cp_run_worsen(log->run, CP_STATUS_TRUNCATED, "its table has an unknown unit");
+            g_autofree char *cause = g_strdup_printf("the unit %.20s is unknown", words[i]);
+            cp_log_drop_table(log, cause);
             table->count = 0;
         }
     }
@@ -285,6 +285,11 @@ static void finish_row(CpNcclTable *table, CpLog *log, char **words, int count)
             cp_cells_set_run(log->run, "started", moment);
         }
     }
+    double figure;
+    int next = table->count - table->filled;
+    if (table->halves == 1 && count >= next + FIGURES_IN_HALF &&
+        cp_number_read_real(words[next], &figure))
+        cp_log_drop_row(log, table->line, "its second half has no header");
     add_halves(table, log, table->halves, note ? note->str : NULL);
 }
 
@@ -330,13 +335,17 @@ void cp_nccl_table_take_other(CpNcclTable *table, CpLog *log, const char *line)
         /* Or else the next figures would take the place of these. */
         settle_row(table, log, FALSE);
         cp_log_drop_overrun_row(log);
-    } else if (log->ended) {
-        g_autofree char *copy = g_strdup(line);
-        char *words[3];
-        if (starts_row(words, cp_text_split(copy, words, 3)))
-            cp_reading_note(log->reading, log->text->line,
-                            "a row is left out: it comes after its table's end");
+        return;
     }
+    g_autofree char *copy = g_strdup(line);
+    char *words[3];
+    if (!log->run || !starts_row(words, cp_text_split(copy, words, 3)))
+        return;
+    if (log->ended)
+        cp_reading_note(log->reading, log->text->line,
+                        "a row is left out: it comes after its table's end");
+    else
+        cp_log_drop_table(log, "its header is missing or garbled");
 }
 
 void cp_nccl_table_take(CpNcclTable *table, CpLog *log, char *line)

@@ -9,6 +9,7 @@ typedef struct {
     CpNcclStage stage;
     CpNcclTable table;
     gboolean passed; /* the footer found no wrong values */
+    gboolean lost_rank;
 } State;
 
 static const char *find_stage(const char *line, CpNcclStage *stage)
@@ -89,6 +90,13 @@ static gint64 integer_after(const char *line, const char *marker)
     return digits && g_ascii_isdigit(*digits) ? g_ascii_strtoll(digits, NULL, 10) : -1;
 }
 
+static void take_name(CpLog *log, const char *line, const char *marker)
+{
+    g_autofree char *program = cp_log_read_name(log, line, marker);
+    if (program)
+        cp_nccl_set_benchmark(log->run, program);
+}
+
 static void take_stage(CpLog *log, CpNcclStage stage, char *line)
 {
     State *state = log->state;
@@ -99,9 +107,7 @@ static void take_stage(CpLog *log, CpNcclStage stage, char *line)
         cp_log_take_fact(log, line, "version ", "info.tool_version");
         cp_nccl_set_version(log->run, integer_after(line, "nccl-library="));
     } else if (stage == CP_NCCL_NAME) {
-        g_autofree char *program = cp_text_word_after(line, "starting:");
-        if (program && cp_log_line_is_whole(log))
-            cp_nccl_set_benchmark(log->run, program);
+        take_name(log, line, "starting:");
     } else if (stage == CP_NCCL_BANNER) {
         take_banner(log->run, line);
     } else if (stage == CP_NCCL_HEADER) {
@@ -115,8 +121,11 @@ static void take_rank(CpLog *log, char *line)
     g_autofree char *host = cp_text_word_after(line, " on ");
     char *gpu = strchr(line, ']');
     gint64 rank = integer_after(line, "Rank");
-    if (!host || !gpu || rank < 0)
+    if (!host || !gpu || rank < 0 || strpbrk(host, ":[") || cp_log_has_intruder(line)) {
+        ((State *)log->state)->lost_rank = TRUE;
+        cp_log_doubt_labels(log, "other text runs into the list of ranks");
         return;
+    }
     cp_roster_add(log->roster, rank, integer_after(line, " Group "), host, g_strstrip(++gpu));
     if (g_str_has_prefix(gpu, "AMD ") || strstr(gpu, "Instinct"))
         cp_nccl_become_rccl(log->run);
@@ -159,6 +168,13 @@ static void take_failure(CpLog *log, const char *kind, char *line)
                   g_strstrip(detail));
 }
 
+/* Either piece of one that other output has split counts too. */
+static gboolean is_of_rank(const char *line)
+{
+    return *line == '#' ? strstr(line, " Rank ") != NULL
+                        : strstr(line, " Pid ") && strstr(line, " on ") && strstr(line, " device ");
+}
+
 static void take_remark(CpLog *log, char *line)
 {
     State *state = log->state;
@@ -166,9 +182,11 @@ static void take_remark(CpLog *log, char *line)
         take_footer(log, line);
     } else if (strstr(line, "Avg bus bandwidth") && strstr(line, "FAILED")) {
         cp_run_worsen(log->run, CP_STATUS_FAILED, "the average bus bandwidth missed its floor");
+    } else if (strstr(line, "Collective test concluded:") && !log->run->benchmark) {
+        take_name(log, line, "concluded:");
     } else if (log->ended) {
         return;
-    } else if (*line == '#' && strstr(line, " Rank ")) {
+    } else if (state->stage < CP_NCCL_HEADER && is_of_rank(line)) {
         take_rank(log, line);
     } else if (*line == '#' && strstr(line, "(B)")) {
         cp_nccl_table_take_units(&state->table, log, line);
@@ -219,6 +237,10 @@ static void close_run(CpLog *log)
 {
     State *state = log->state;
     cp_nccl_table_close(&state->table, log, FALSE);
+    if (state->lost_rank) { /* what is left would give too small a scale */
+        cp_roster_free(log->roster);
+        log->roster = cp_roster_new();
+    }
     /* Old tables give the largest deviation, and only the footer says that it was small enough. */
     if (state->table.has_deviations && !state->passed)
         cp_run_change_rows(log->run, forget_check, NULL);

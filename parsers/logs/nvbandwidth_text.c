@@ -11,6 +11,7 @@ typedef struct {
     char test[128];        /* empty between tests */
     char description[256]; /* empty between matrices */
     int columns;           /* 0 until the line of their numbers */
+    gboolean has_matrix;   /* under this test's name */
 } State;
 
 static const char *find_test(const char *line)
@@ -25,10 +26,15 @@ static const char *find_test(const char *line)
                : NULL;
 }
 
+static const char *find_banner(const char *line)
+{
+    return strstr(line, "nvbandwidth Version:");
+}
+
 static const char *find_start(const char *line)
 {
-    const char *banner = strstr(line, "nvbandwidth Version:");
-    return banner ? banner : find_test(line);
+    const char *start = find_banner(line);
+    return start ? start : find_test(line);
 }
 
 static void take_numbers(CpLog *log, char *line)
@@ -44,7 +50,12 @@ static void take_numbers(CpLog *log, char *line)
         return;
     }
     if (state->columns == 0) {
-        state->columns = MIN(count, MOST_COLUMNS);
+        gint64 last;
+        if (count <= MOST_COLUMNS && cp_number_read_integer(words[count - 1], &last))
+            state->columns = count;
+        else
+            cp_log_drop_table(log, "its header is missing or garbled");
+        state->description[0] = state->columns ? state->description[0] : '\0';
         return;
     }
     gboolean readable = count == state->columns + 1 && cp_log_line_is_whole(log);
@@ -72,14 +83,19 @@ static void take_device(CpLog *log, const char *line)
 static void take_description(CpLog *log, const char *line)
 {
     State *state = log->state;
-    gboolean known = cp_nvbandwidth_has_unit(line);
-    g_strlcpy(state->description, known ? line : "", sizeof state->description);
+    gboolean is_further_part = strstr(line, "2 bandwidth") || strstr(line, "Total bandwidth");
+    gboolean is_named = state->test[0] && (!state->has_matrix || is_further_part);
+    state->has_matrix = TRUE;
+    state->description[0] = '\0';
     state->columns = 0;
-    log->ended = FALSE;
-    if (!known && cp_log_line_is_whole(log)) {
-        cp_reading_fail(log->reading, log->text->line,
-                        "a matrix is left out, as its unit is unknown");
-        cp_reading_mark_incomplete(log->run);
+    log->ended = log->table_was_dropped = FALSE;
+    if (!is_named) {
+        state->test[0] = '\0';
+        cp_log_drop_table(log, "the name of its test is missing or garbled");
+    } else if (!cp_nvbandwidth_has_unit(line)) {
+        cp_log_drop_table(log, "its unit is unknown");
+    } else {
+        g_strlcpy(state->description, line, sizeof state->description);
     }
 }
 
@@ -88,10 +104,14 @@ static void take_remark(CpLog *log, char *line)
 {
     State *state = log->state;
     if (g_str_has_prefix(line, "SUM ")) {
+        if (log->ended && cp_log_find_figures(line, 1)) /* a further matrix went unseen */
+            cp_log_drop_table(log, "its header is missing or garbled");
         state->description[0] = '\0';
         log->ended = TRUE;
     } else if (g_str_has_prefix(line, "Waived")) {
-        cp_nvbandwidth_add_waived(log->run, state->test[0] && !log->ended ? state->test : NULL);
+        cp_nvbandwidth_add_waived(log->run,
+                                  state->test[0] && !state->has_matrix ? state->test : NULL);
+        state->test[0] = '\0';
         log->ended = TRUE;
     } else if (g_str_has_prefix(line, "mem") &&
                (strstr(line, " bandwidth") || strstr(line, " latency"))) {
@@ -107,6 +127,8 @@ static void take_remark(CpLog *log, char *line)
         cp_log_take_fact(log, line, ":", "info.driver_version");
     } else if (state->description[0] && cp_log_find_figures(line, state->columns)) {
         cp_log_drop_overrun_row(log);
+    } else if (!state->description[0]) {
+        cp_log_drop_headless_row(log, line);
     }
 }
 
@@ -114,7 +136,7 @@ static void take(CpLog *log, char *line)
 {
     State *state = log->state;
     const char *test = find_test(line);
-    if (find_start(line) && (!test || !log->run)) {
+    if (find_banner(line) || (test && !log->run)) {
         cp_log_begin_run(log, "nvbandwidth", "cuda")->benchmark = g_strdup("memcpy");
         cp_log_take_fact(log, line, "Version:", "info.tool_version");
         *state = (State){0};
@@ -123,7 +145,7 @@ static void take(CpLog *log, char *line)
         test += strlen("Running ");
         *state = (State){0};
         g_strlcpy(state->test, test, MIN(strcspn(test, ".") + 1, sizeof state->test));
-        log->ended = FALSE;
+        log->ended = log->table_was_dropped = FALSE;
     } else if (g_ascii_isdigit(*line) && state->description[0]) {
         take_numbers(log, line);
     } else if (log->run) {

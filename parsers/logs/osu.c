@@ -9,10 +9,14 @@
 typedef struct {
     CpColumns table;
     const char *dtype;
-    gint64 last_size;     /* of this table, or -1 */
-    gboolean interrupted; /* by other output since the last row */
+    guint dtype_number;    /* 0 until one is named */
+    gboolean dtype_is_new; /* no row has it yet */
+    guint measured_dtypes; /* a bit for each number that has rows in this run */
+    gint64 last_size;      /* of this table, or -1 */
+    gboolean interrupted;  /* by other output since the last row */
 } State;
 
+/* The bytes that a derived datatype sends borrow a column until the row is added. */
 static const CpColumnTitle titles[] = {
     {"Size", "size_bytes", 0},
     {"Latency(us)", "time_us", 1},
@@ -25,15 +29,35 @@ static const CpColumnTitle titles[] = {
     {"MB/s", "algbw_gb_s", 1e-3},
     {"Overlap(%)", "overlap_percent", 1},
     {"Validation", "verdict", 0},
+    {"TransmitSize", "count", 0},
     {"Iterations", NULL, 0},
     {"Messages/s", NULL, 0},
     {0},
 };
 
-static const char *find_start(const char *line)
+static const char *find_title(const char *line)
 {
     const char *title = strstr(line, "# OSU ");
-    return title && strstr(title, " Test") ? title : NULL;
+    const char *end = title ? strstr(title, " Test") : NULL;
+    return end && !memchr(title, ':', (gsize)(end - title)) ? title : NULL;
+}
+
+static const char *find_header(const char *line)
+{
+    static const char *const firsts[] = {"# Size ", "# Size\t", "# Avg Latency", "# Overall("};
+    for (gsize i = 0; i < G_N_ELEMENTS(firsts); i++)
+        if (strstr(line, firsts[i]))
+            return strstr(line, firsts[i]);
+    return NULL;
+}
+
+/* A header stands in for a title that was lost. */
+static const char *find_start(const char *line)
+{
+    const char *title = find_title(line), *header = title ? NULL : find_header(line);
+    gboolean is_ours =
+        header && (strstr(header, "(us)") || strstr(header, "MB/s")) && !strstr(header, "busbw");
+    return is_ours ? header : title;
 }
 
 /* "Non-blocking All-to-All Personalized Exchange Latency" is "ialltoall". */
@@ -71,13 +95,28 @@ static void take_title(CpLog *log, const char *line)
                                                          : "mpi";
     CpRun *run = cp_log_begin_run(log, "osu", *backend ? backend : NULL);
     *(State *)log->state = (State){0};
+    cp_log_take_fact(log, end, " v", "info.tool_version");
     g_autofree char *benchmark = name_benchmark(name);
     if (g_str_has_prefix(kind, "mpi_"))
         run->benchmark =
             g_strdup_printf("%.*s_%s", (int)strcspn(kind + 4, "-"), kind + 4, benchmark);
     else if (*benchmark)
         run->benchmark = g_steal_pointer(&benchmark);
-    cp_log_take_fact(log, end, " v", "info.tool_version");
+}
+
+/* A run has one table for each data type, so another one has lost its title. */
+static void take_header(CpLog *log, const char *words)
+{
+    State *state = log->state;
+    if (!log->run || state->measured_dtypes & (1U << state->dtype_number | 1)) {
+        cp_log_begin_run(log, "osu", NULL);
+        *state = state->dtype_is_new
+                     ? (State){.dtype = state->dtype, .dtype_number = state->dtype_number}
+                     : (State){0};
+        cp_log_doubt_labels(log, "the title above this header is missing or garbled");
+    }
+    cp_columns_open(&state->table, log, words, titles);
+    state->last_size = -1;
 }
 
 static void take_comment(CpLog *log, const char *line)
@@ -89,14 +128,15 @@ static void take_comment(CpLog *log, const char *line)
     State *state = log->state;
     const char *words = cp_text_skip_blanks(line + 1);
     char sender, receiver;
-    if (g_str_has_prefix(words, "Size") || g_str_has_prefix(words, "Avg Latency") ||
-        g_str_has_prefix(words, "Overall(")) {
-        cp_columns_open(&state->table, log, words, titles);
-        state->last_size = -1;
-    } else if (g_str_has_prefix(words, "Datatype:")) {
-        state->dtype = NULL;
-        for (gsize i = 0; i < G_N_ELEMENTS(dtypes); i++)
-            state->dtype = strstr(words, dtypes[i][0]) ? dtypes[i][1] : state->dtype;
+    if (g_str_has_prefix(words, "Datatype:")) {
+        guint i = 0;
+        while (i < G_N_ELEMENTS(dtypes) && !strstr(words, dtypes[i][0]))
+            i++;
+        state->dtype = i < G_N_ELEMENTS(dtypes) ? dtypes[i][1] : NULL;
+        state->dtype_number = i + 1;
+        state->dtype_is_new = TRUE;
+    } else if (state->measured_dtypes) {
+        return; /* the rest is said before a run's rows, so this is another run's */
     } else if (sscanf(words, "Send Buffer on %*s (%c%*[^B]Buffer on %*s (%c", &sender, &receiver) ==
                2) {
         if (sender == 'H' && receiver == 'H')
@@ -136,12 +176,35 @@ static gboolean read_row(CpLog *log, char *line, CpMeasurement *row)
     return FALSE;
 }
 
+static void add_row(CpLog *log, CpMeasurement *row)
+{
+    State *state = log->state;
+    state->last_size = MAX(row->size_bytes, 0);
+    state->interrupted = state->dtype_is_new = FALSE;
+    state->measured_dtypes |= 1U << state->dtype_number;
+    if (row->note)
+        cp_run_worsen(log->run, CP_STATUS_WRONG, "wrong values");
+    g_autofree char *note = NULL;
+    if (row->count != CP_NO_INTEGER) {
+        cp_fields_set(log->run->fields, "param.derived_datatype", "1");
+        note = g_strdup_printf("from a buffer of %" G_GINT64_FORMAT " bytes", state->last_size);
+        row->note = row->note ? row->note : note;
+        row->size_bytes = row->count;
+        row->count = CP_NO_INTEGER;
+    }
+    row->dtype = state->dtype;
+    row->busbw_gb_s = row->algbw_gb_s;
+    cp_rows_add(log->run->rows, row);
+}
+
 static void take(CpLog *log, char *line)
 {
     State *state = log->state;
     CpMeasurement row;
-    if (!g_ascii_isdigit(*line) && find_start(line)) {
+    if (!g_ascii_isdigit(*line) && find_title(line)) {
         take_title(log, line);
+    } else if (*line == '#' && find_header(line) == line) {
+        take_header(log, line + 1);
     } else if (!log->run) {
         return;
     } else if (*line == '#') {
@@ -157,13 +220,7 @@ static void take(CpLog *log, char *line)
         cp_reading_note(log->reading, log->text->line,
                         "these numbers are not taken for a row: they do not continue the table");
     } else {
-        row.dtype = state->dtype;
-        row.busbw_gb_s = row.algbw_gb_s;
-        cp_rows_add(log->run->rows, &row);
-        if (row.note)
-            cp_run_worsen(log->run, CP_STATUS_WRONG, "wrong values");
-        state->last_size = MAX(row.size_bytes, 0);
-        state->interrupted = FALSE;
+        add_row(log, &row);
     }
 }
 

@@ -159,6 +159,24 @@ END
     [[ $output == *"huge.tar/huge.log: is larger than the limit of 64 GiB"* ]]
 }
 
+@test "too many columns, fields, labels, warnings or layers are refused or cut short" {
+    { printf size_bytes,time_us; printf ',%.0s' {1..70000}; printf '\n8,1\n'; } >wide.csv
+    run -2 commsperf convert wide.csv
+    [[ $output == *"wide.csv:2: the rest is left out"*"limit of 65536 columns"* ]]
+    { echo '#@ begin format=1'; seq -f '#@ facts env.%06g=1' 17000; } >fields.log
+    run -2 commsperf convert fields.log -o out.jsonl
+    [[ $output == *"fields.log: a run has more than the limit of 16384 named values"* ]]
+    seq -f '%g: # OSU MPI Latency Test' 66000 >labels.log
+    run -2 commsperf convert labels.log -o /dev/null
+    [[ $output == *"labels.log:65537: the rest is left out"*"limit of 65536 processes"* ]]
+    { echo '#@ begin format=1'; seq -f '#@ warning text=w%06g' 3000; } >warnings.log
+    [[ $(cells warnings warnings.log) == w000001*"; further warnings are left out" ]]
+    cp "$LOGS/osu.log" deep
+    for _ in {1..9}; do gzip deep && mv deep.gz deep; done
+    run -2 commsperf convert deep
+    [[ $output == *"deep: is packed in more than 8 layers"* ]]
+}
+
 @test "a decimal-comma locale changes nothing" {
     [[ $(LC_ALL=de_DE.UTF-8 commsperf convert "$LOGS") == "$(LC_ALL=C commsperf convert "$LOGS")" ]]
 }

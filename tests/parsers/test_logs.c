@@ -34,8 +34,8 @@ START_TEST(reads_osu)
     cp_test_expect(g_strdup("# OSU MPI Latency Test v7\n# Size Latency (ns)\n1 0.50\n"),
                    "time_us status", "- truncated\n",
                    "in:2: a table is left out, as its columns or units are unknown\n");
-    cp_test_expect(g_strdup("# OSU MPI Latency Test\n# Size Latency (us)\n1 0.50\n"
-                            "# Datatype: MPI_INT.\n# Size Latency (us)\n"),
+    cp_test_expect(g_strdup("# OSU MPI Latency Test\n# Datatype: MPI_CHAR.\n# Size Latency (us)\n"
+                            "1 0.50\n# Datatype: MPI_INT.\n# Size Latency (us)\n"),
                    "time_us status", "0.5 ok\n", "");
 }
 END_TEST
@@ -261,6 +261,84 @@ START_TEST(a_cut_at_any_byte_gives_no_wrong_figure_and_no_pass)
 }
 END_TEST
 
+/* Whether each cell of `row` is that of `whole`, or empty. */
+static gboolean is_part_of(const char *row, const char *whole)
+{
+    g_auto(GStrv) cells = g_strsplit(row, " ", -1), all = g_strsplit(whole, " ", -1);
+    gboolean agrees = g_strv_length(cells) == g_strv_length(all);
+    for (int i = 0; agrees && cells[i]; i++)
+        agrees = g_str_equal(cells[i], "-") || g_str_equal(cells[i], all[i]);
+    return agrees;
+}
+
+static const char labelled_figures[] = "benchmark ranks nodes placement direction method device "
+                                       "size_bytes time_us slowest_time_us algbw_gb_s";
+
+static void check_stray_text(const char *name, const char *text, gsize at, const char *whole,
+                             const char *stray)
+{
+    g_autoptr(GString) invaded = g_string_insert(g_string_new(text), (gssize)at, stray);
+    g_auto(CpRead) read = cp_test_read(invaded->str, -1);
+    g_autofree char *shown = cp_test_show(read.results, labelled_figures);
+    g_autofree char *statuses = cp_test_show(read.results, "status");
+    if (strcmp(shown, whole) != 0 && !*read.messages && !strstr(statuses, "truncated"))
+        ck_abort_msg("%s, with text at byte %zu, silently gives\n%s", name, at, shown);
+    g_auto(GStrv) rows = g_strsplit(shown, "\n", -1), true_rows = g_strsplit(whole, "\n", -1);
+    for (char **row = rows; *row; row++) {
+        char **candidate = true_rows;
+        while (*candidate && !is_part_of(*row, *candidate))
+            candidate++;
+        if (!*candidate && !strstr(*row, " 8 0.36 ")) /* our own provisional figure */
+            ck_abort_msg("%s, with text at byte %zu, gives %s", name, at, *row);
+    }
+}
+
+/* The log is read twice over, so that each of its tables also has one above it. */
+START_TEST(stray_text_at_any_byte_loses_no_figure_in_silence_and_falsifies_nothing)
+{
+    static const char *const strays[] = {"cedar:51:51 [0] NCCL INFO comm 0x5 rank 2\n",
+                                         "srun: warning: can't honor --ntasks-per-node\n",
+                                         "[cedar:00051] no route to a peer\n"};
+    g_autoptr(GRegex) skipped = g_regex_new(".*(Waived|out-of-mem).*\n", 0, 0, NULL);
+    for (const char *const *name = logs; *name; name++) {
+        g_autofree char *fixture = cp_test_fixture(*name);
+        g_autofree char *once = g_regex_replace(skipped, fixture, -1, 0, "", 0, NULL);
+        g_autofree char *text = g_strconcat(once, once, NULL);
+        g_autofree char *whole = show(text, -1, labelled_figures);
+        for (gsize at = 0; text[at]; at++)
+            check_stray_text(*name, text, at, whole, strays[at % G_N_ELEMENTS(strays)]);
+    }
+}
+END_TEST
+
+START_TEST(a_table_without_its_title_is_a_run_of_its_own)
+{
+    const char *names = "benchmark size_bytes status";
+    cp_test_expect(cp_test_edited("osu.log", "# OSU MPI All", "# Osrun: late\nSU MPI All"), names,
+                   "bibandwidth 1024 ok\nbibandwidth 2048 ok\n- 4 ok\n- 8 ok\n",
+                   "in:9: a run may lack labels, as other text runs into this line\n"
+                   "in:11: a run may lack labels, as the title above this header is missing or "
+                   "garbled\n");
+    cp_test_expect(cp_test_edited("imb.log", "# Benchmarking Multi", "#"), names,
+                   "latency 0 ok\nlatency 1048576 ok\n- 512 ok\n- 2097152 skipped\n", NULL);
+    cp_test_expect(cp_test_edited("osu.log", "# Size       Avg", "# Si[n1:7] late\nze Avg"), names,
+                   "bibandwidth 1024 ok\nbibandwidth 2048 ok\nalltoall - truncated\n",
+                   "in:12: a table is left out, as its header is missing or garbled\n");
+}
+END_TEST
+
+START_TEST(a_derived_datatype_has_the_size_that_was_sent)
+{
+    cp_test_expect(g_strdup("# OSU MPI Bandwidth Test v7.5\n"
+                            "# Size      Bandwidth (MB/s)       Transmit Size\n"
+                            "1024 250.00 512\nload is high\n2048 500.00 1024\n"),
+                   "param.derived_datatype size_bytes count algbw_gb_s note status",
+                   "1 512 - 0.25 from a buffer of 1024 bytes ok\n"
+                   "1 1024 - 0.5 from a buffer of 2048 bytes ok\n",
+                   "");
+}
+END_TEST
+
 START_TEST(many_faults_are_listed_by_their_lines)
 {
     GString *text = g_string_new("# OSU MPI Latency Test\n# Size Latency (us)\n");
@@ -280,4 +358,6 @@ CP_TEST_SUITE("logs", reads_osu, reads_imb_and_tells_its_megabyte,
               osu_passes_only_if_nothing_killed_it, reads_our_own_output_and_not_its_table,
               prefixes_and_line_endings_change_nothing, one_file_holds_any_tools_in_any_order,
               labelled_runs_may_interleave, a_cut_at_any_byte_gives_no_wrong_figure_and_no_pass,
-              many_faults_are_listed_by_their_lines)
+              stray_text_at_any_byte_loses_no_figure_in_silence_and_falsifies_nothing,
+              a_table_without_its_title_is_a_run_of_its_own,
+              a_derived_datatype_has_the_size_that_was_sent, many_faults_are_listed_by_their_lines)

@@ -84,7 +84,7 @@ END_TEST
 START_TEST(refuses_a_unit_that_it_does_not_know)
 {
     cp_test_expect(edited("(GB/s)", "(Gb/s)"), "time_us status", "- truncated\n",
-                   "in:13: unknown unit (Gb/s); the table is left out\n");
+                   "in:13: a table is left out, as the unit (Gb/s) is unknown\n");
 }
 END_TEST
 

@@ -36,7 +36,7 @@ static CpRun *random_run(CpRandom *random, int number)
     run->ranks = (gint64)cp_random_below(random, 9);
     g_autofree char *field = g_strconcat("env.X", random_text(random), NULL);
     cp_fields_set(run->fields, field, random_text(random));
-    for (guint64 count = number ? cp_random_below(random, 4) : 9000; count > 0; count--) {
+    for (guint64 count = number ? cp_random_below(random, 4) : 33000; count > 0; count--) {
         CpMeasurement row = cp_measurement_empty();
         row.size_bytes = (gint64)(cp_random_next(random) >> (1 + cp_random_below(random, 63)));
         row.time_us = random_real(random);
@@ -76,6 +76,50 @@ START_TEST(a_round_trip_loses_nothing)
             ck_assert_uint_eq(cp_run_digest(read.results->runs->pdata[i]).low,
                               cp_run_digest(results->runs->pdata[i]).low);
     }
+}
+END_TEST
+
+START_TEST(rows_come_back_in_any_order_as_more_cells_start_to_vary)
+{
+    enum { COUNT = 70000, STEP = 9973 };
+    CpRows *rows = cp_rows_new();
+    for (int i = 0; i < COUNT; i++) {
+        CpMeasurement row = cp_measurement_empty();
+        row.size_bytes = i;
+        row.root = i / STEP;
+        row.note = i % STEP == 5 ? "rare" : NULL;
+        cp_rows_add(rows, &row);
+        if (i % STEP == 7)
+            ck_assert_str_eq(cp_rows_at(rows, (gsize)i - 2)->note, "rare");
+    }
+    ck_assert_uint_eq(cp_rows_count(rows), COUNT);
+    for (int i = COUNT - 1; i >= 0; i--) {
+        const CpMeasurement *row = cp_rows_at(rows, (gsize)i);
+        if (row->size_bytes != i || row->root != i / STEP || !row->note != (i % STEP != 5) ||
+            !isnan(row->time_us))
+            ck_abort_msg("row %d has changed", i);
+    }
+    cp_rows_free(rows);
+}
+END_TEST
+
+START_TEST(a_json_line_inherits_nothing_from_the_line_above)
+{
+    cp_test_expect(
+        g_strdelimit(g_strdup("{'run':'r1','size_bytes':8,'time_us':1,'status':'ok'}\n"
+                              "{'run':'r1','size_bytes':16,'status':'ok'}\n"
+                              "{'run':'r1','ranks':2,'size_bytes':8,'status':'ok'}\n"
+                              "{'run':'r2','size_bytes':8,'ranks':4,'status':'ok'}\n"
+                              "{'run':'r2','size_bytes':16,'status':'ok','colour':'red'}\n"
+                              "{'run':'r3','size_bytes':8,'time_us':[1],'status':'ok'}\n"
+                              "{'run':'r4','size_bytes':8}\n"),
+                     "'", '"'),
+        "run ranks size_bytes time_us status",
+        "r1 - 8 1 ok\nr1 - 16 - ok\nr1 2 8 - ok\nr2 4 8 - ok\nr2 - 16 - ok\n"
+        "r3 - - - truncated\nr4 - - - truncated\n",
+        "in:5: unknown keys, such as 'colour', are left out\n"
+        "in:6: left out, as time_us '...' is not a number\n"
+        "in:7: left out, as status '' is not ok, wrong, failed, timeout, truncated or skipped\n");
 }
 END_TEST
 
@@ -155,6 +199,8 @@ START_TEST(reads_the_csv_of_nvcomms_perf)
 }
 END_TEST
 
-CP_TEST_SUITE("records", a_round_trip_loses_nothing, numbers_agree_with_the_c_library,
+CP_TEST_SUITE("records", a_round_trip_loses_nothing,
+              rows_come_back_in_any_order_as_more_cells_start_to_vary,
+              a_json_line_inherits_nothing_from_the_line_above, numbers_agree_with_the_c_library,
               a_formula_is_written_as_text, a_spreadsheet_changes_nothing,
               a_number_that_is_in_doubt_is_refused, reads_the_csv_of_nvcomms_perf)
