@@ -5,10 +5,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* Linux 5.14; older ones refuse it, to no harm */
+#endif
+
 enum { MARGIN_PERCENT = 10, MARGIN_BYTES = 32 << 20, NOT_KNOWN = -1 };
+enum { STEP_BYTES = 1 << 20 }; /* stays in the cache, and never locks out other threads for long */
 
 typedef struct {
     const char *mount, *limit, *usage, *reclaimable;
@@ -107,4 +114,29 @@ int64_t cp_host_memory_share_under(const char *root, int processes)
 int64_t cp_host_memory_share(int processes)
 {
     return cp_host_memory_share_under("", processes);
+}
+
+/* Not through libc, whose madvise MPI rewrites as it starts and ends, even under another thread. */
+static void advise(char *start, int64_t bytes, int advice)
+{
+    syscall(SYS_madvise, start, (size_t)bytes, advice);
+}
+
+/* Linux moves a page to its active list the second time that it looks it up, as it does to copy
+ * between processes. That would make the second operation, our first sample, half as long again. */
+void cp_host_memory_fill(char *start, int byte, int64_t bytes)
+{
+    for (int64_t done = 0; done < bytes; done += STEP_BYTES) {
+        int64_t part = least(bytes - done, STEP_BYTES);
+        advise(start + done, part, MADV_POPULATE_WRITE);
+        memset(start + done, byte, (size_t)part);
+        advise(start + done, part, MADV_POPULATE_WRITE);
+    }
+}
+
+void cp_host_memory_drop(char *start, int64_t bytes)
+{
+    /* Whole steps only: the kernel would round a last part up, into the allocator's memory. */
+    for (int64_t done = 0; done + STEP_BYTES <= bytes; done += STEP_BYTES)
+        advise(start + done, STEP_BYTES, MADV_DONTNEED);
 }

@@ -20,6 +20,7 @@ typedef struct {
     CpLaunch *launch;
     const CpGroups *groups;
     bool on_nccl;
+    bool last;          /* of the launch */
     int gpu_generation; /* the oldest of any rank */
     CpTraffic traffic;
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "bench/collective/headstart.h"
+#include "bench/collective/paging.h"
 #include "bench/collective/sweep.h"
 #include "bench/cuda/presence.h"
 
@@ -105,7 +105,7 @@ void cp_buffers_anticipate(const CpOptions *options)
         largest = bytes;
     CpBench guess = {options, options->operation, .ranks = cp_launcher_find().processes};
     CpBuffers buffers = buffers_for(&guess, largest);
-    cp_headstart_begin(buffers.send.bytes, buffers.receive.bytes, ORDINARY_BYTE);
+    cp_paging_begin_in(buffers.send.bytes, buffers.receive.bytes, ORDINARY_BYTE);
 }
 
 static bool fill(CpDevice *device, const CpBuffer *buffer, CpError *error)
@@ -116,7 +116,7 @@ static bool fill(CpDevice *device, const CpBuffer *buffer, CpError *error)
 
 static bool allocate(CpComm *comm, CpBuffer *buffer, CpError *error)
 {
-    buffer->start = comm->device->gpu < 0 ? cp_headstart_take(buffer->bytes) : NULL;
+    buffer->start = comm->device->gpu < 0 ? cp_paging_take(buffer->bytes) : NULL;
     return buffer->start || (cp_comm_allocate(comm, buffer->bytes, &buffer->start, error) &&
                              fill(comm->device, buffer, error));
 }
@@ -139,7 +139,7 @@ void cp_buffers_allocate(CpBench *bench)
                              allocate(&bench->comms[i], &buffers->receive, &error),
                          &error);
     }
-    cp_headstart_end();
+    cp_paging_end();
     change_registrations(bench, true);
     PMPI_Barrier(MPI_COMM_WORLD);
 }
@@ -162,7 +162,10 @@ void cp_buffers_release(CpBench *bench)
 {
     cp_watchdog_slow_step("freeing buffers");
     change_registrations(bench, false);
-    for (int i = 0; i < bench->local_ranks; i++) {
+    bool meanwhile = bench->last && bench->comms->device->gpu < 0;
+    if (meanwhile)
+        cp_paging_begin_out(bench->buffers);
+    for (int i = 0; !meanwhile && i < bench->local_ranks; i++) {
         cp_comm_release(&bench->comms[i], bench->buffers[i].send.start);
         cp_comm_release(&bench->comms[i], bench->buffers[i].receive.start);
     }

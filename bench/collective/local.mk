@@ -11,12 +11,12 @@ bin_commsperf_collectives_SOURCES = \
 	bench/collective/crew.c bench/collective/crew.h \
 	bench/collective/figures.c bench/collective/figures.h \
 	bench/collective/groups.c bench/collective/groups.h \
-	bench/collective/headstart.c bench/collective/headstart.h \
 	bench/collective/json.c bench/collective/json.h \
 	bench/collective/main.c \
 	bench/collective/measure.c bench/collective/measure.h \
 	bench/collective/operation.c bench/collective/operation.h \
 	bench/collective/options.c bench/collective/options.h \
+	bench/collective/paging.c bench/collective/paging.h \
 	bench/collective/roster.c bench/collective/roster.h \
 	bench/collective/run.c bench/collective/run.h \
 	bench/collective/stream.c bench/collective/stream.h \

@@ -9,6 +9,7 @@
 #include "bench/collective/buffers.h"
 #include "bench/collective/json.h"
 #include "bench/collective/measure.h"
+#include "bench/collective/paging.h"
 #include "bench/collective/support.h"
 #include "core/clock.h"
 
@@ -272,7 +273,7 @@ static bool share_variables(const CpSession *session, CpError *error)
 }
 
 static int run_benchmark(CpLaunch *launch, const CpGroups *groups, Connection *connection,
-                         const CpOptions *options)
+                         const CpOptions *options, bool last)
 {
     CpError detail;
     bool begun = cp_launch_begin(launch, &options->launch,
@@ -283,6 +284,7 @@ static int run_benchmark(CpLaunch *launch, const CpGroups *groups, Connection *c
         return cp_launch_end(launch, CP_STATUS_FAILED, detail.text);
 
     Run run = {.bench = describe_bench(launch, groups, options)};
+    run.bench.last = last;
     if (!share_variables(&launch->session, &detail) || !cp_support_check(&run.bench, &detail)) {
         cp_launch_end(launch, CP_STATUS_FAILED, detail.text);
         return CP_EXIT_USAGE;
@@ -300,11 +302,12 @@ int cp_run_benchmarks(const CpOptions *benchmarks, int count)
     Connection connection = {0};
     int worst = CP_EXIT_OK;
     for (int i = 0; i < count; i++) {
-        int status = run_benchmark(launch, &groups, &connection, &benchmarks[i]);
+        int status = run_benchmark(launch, &groups, &connection, &benchmarks[i], i == count - 1);
         worst = status > worst ? status : worst;
     }
     disconnect(&connection);
     cp_groups_clear(&groups);
     cp_launch_finish(launch);
+    cp_paging_end();
     return worst;
 }

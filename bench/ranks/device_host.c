@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "bench/cuda/presence.h"
+#include "bench/hostmemory.h"
 #include "core/bytes.h"
 
 /* Ordinary pages from the ordinary allocator, as an application's are. */
@@ -26,7 +27,7 @@ static void release(CpDevice *device, char *buffer)
 static bool set(CpDevice *device, char *buffer, int byte, int64_t bytes, CpError *error)
 {
     (void)device, (void)error;
-    memset(buffer, byte, (size_t)bytes);
+    cp_host_memory_fill(buffer, byte, bytes);
     return true;
 }
 
