@@ -13,13 +13,14 @@
 enum {
     FEWEST_SAMPLES = 5,
     FEWEST_SLOW_SAMPLES = 3, /* of a point that has overrun its budget */
-    SLOW_OVERRUN = 5,        /* by so many times */
+    SLOW_OVERRUN = 3,        /* by so many times */
     FIRST_LOOK = 16,         /* fewer samples look tight by luck too often */
     DEFAULT_BUDGET_BATCHES = 50,
     MOST_ROUNDS = 2000, /* a larger budget makes longer batches */
     MOST_ITERATIONS = 1 << 24,
     LEAD_IN_SHARE = 8, /* of a batch */
     SETTLING_ITERATIONS = 16,
+    SETTLED_SHARE = 4, /* of those, the shortest batch */
     STALL_CHARGE = 2,  /* times the point's cheapest batch */
     STALL_OVERRUN = 8, /* times the budget */
 };
@@ -58,6 +59,15 @@ CpSampling cp_sampling_defaults(void)
                         .rewarm_below_s = 5e-3};
 }
 
+bool cp_sampling_check(const CpSampling *sampling, CpError *error)
+{
+    return sampling->iterations == CP_SAMPLING_AUTO ||
+           (sampling->budget_s == 0 &&
+            sampling->precision_percent == cp_sampling_defaults().precision_percent) ||
+           cp_error_set(error, "the count of iterations is fixed, as by -n, so --precision and "
+                               "--budget cannot apply");
+}
+
 static bool is_tight(CpInterval interval, double precision_percent)
 {
     return (interval.high - interval.low) / 2 <= interval.median * precision_percent / 100;
@@ -90,16 +100,21 @@ static bool warm(const Sampler *sampler, size_t point, int64_t iterations)
                                                 &ignored_ns, sampler->error);
 }
 
+static int64_t settling_iterations(const Sampler *sampler, const Progress *progress)
+{
+    double fitting = sampler->sampling->settle_s * 1e9 / progress->iteration_ns;
+    return (int64_t)fmin(fitting, SETTLING_ITERATIONS);
+}
+
 static int64_t lead_in(const Sampler *sampler, const Progress *progress)
 {
     bool wanted = sampler->sampling->warmups == CP_SAMPLING_AUTO && progress->iteration_ns > 0 &&
                   progress->iteration_ns < sampler->sampling->rewarm_below_s * 1e9;
     if (!wanted)
         return 0;
-    double settling =
-        fmin(ceil(sampler->sampling->settle_s * 1e9 / progress->iteration_ns), SETTLING_ITERATIONS);
+    int64_t settling = settling_iterations(sampler, progress);
     int64_t share = 1 + progress->iterations / LEAD_IN_SHARE;
-    return share > (int64_t)settling ? share : (int64_t)settling;
+    return share > settling ? share : settling;
 }
 
 static bool append(CpSamples *samples, Progress *progress, double own_us, double agreed_us)
@@ -172,6 +187,10 @@ static bool absorb(const Sampler *sampler, size_t point, Batch own, Batch agreed
         progress->iterations = (int64_t)fmin(wanted, MOST_ITERATIONS);
         progress->cheapest_ns = 0;
     }
+    /* After so long a lead-in, a few more iterations cost little and steady the sample. */
+    int64_t worthwhile = unsettled ? settling_iterations(sampler, progress) / SETTLED_SHARE : 0;
+    if (progress->iterations < worthwhile)
+        progress->iterations = worthwhile;
     return true;
 }
 

@@ -40,6 +40,9 @@ CpSampling cp_sampling_defaults(void); /* for host code */
      .seconds = &(sampling)->budget_s}
 // clang-format on
 
+/* False if those flags contradict each other. */
+bool cp_sampling_check(const CpSampling *sampling, CpError *error);
+
 typedef struct {
     /* Runs so many iterations of a point back to back, and says how long they took. The time is
      * thrown away if `warming`. */

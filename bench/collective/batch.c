@@ -217,12 +217,12 @@ static int64_t mark_count(const Batch *batch)
     return batch->marked ? batch->iterations * batch->marks_apart + 1 : 0;
 }
 
-static void prepare_rank(Lane *lane, Rank *rank, int local_rank, int64_t offset)
+static void prepare_rank(Lane *lane, Rank *rank, int local_rank)
 {
     const Batch *batch = lane->batch;
     rank->call = cp_batch_call(batch->bench, batch->sweep, batch->point, local_rank, &lane->error);
-    rank->send = rank->call.send += offset;
-    rank->receive = rank->call.receive += offset;
+    rank->send = rank->call.send;
+    rank->receive = rank->call.receive;
     if (batch->marked)
         rank->marks = cp_session_allocate((size_t)mark_count(batch), sizeof *rank->marks);
     for (int64_t i = 0; i < mark_count(batch); i++)
@@ -297,7 +297,7 @@ int64_t cp_batch_run(const CpBench *bench, const CpSweep *sweep, CpPoint *point,
         Lane *lane = &batch.lanes[i / each];
         if (i % each == 0)
             *lane = (Lane){&batch, i / each, &ranks[i], .end = &ranks[i + each]};
-        prepare_rank(lane, &ranks[i], i, 0);
+        prepare_rank(lane, &ranks[i], i);
     }
 
     cp_sweep_announce(sweep, bench, point, purpose == CP_BATCH_CHECKED ? ", checking" : "",

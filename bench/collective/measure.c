@@ -22,7 +22,6 @@ enum {
 #define GPU_WAIT_S 20e-6      /* allowed for the first launch of a batch and the last wait */
 #define GRAPH_LAUNCH_S 200e-6 /* about the 20 small operations of a graph in nccl-tests */
 #define HOST_SETTLE_S 6e-3
-#define HOST_REWARM_BELOW_S 16e-3 /* a last-level cache still holds part of such a message */
 #define LEAST_CYCLE_S 0.2
 #define LONGEST_HOST_BATCH_S 1.6e-3
 #define LONGEST_GPU_BATCH_S 0.2
@@ -56,10 +55,8 @@ void cp_measure_calibrate(CpBench *bench, size_t points)
     sampling->batch_s = fmax(sampling->batch_s, fmin(wanted_s, longest_s));
     sampling->batch_s =
         fmax(sampling->batch_s, GRAPH_LAUNCH_S * (double)bench->options->graph_launches);
-    if (on_host) {
+    if (on_host)
         sampling->settle_s = HOST_SETTLE_S;
-        sampling->rewarm_below_s = HOST_REWARM_BELOW_S;
-    }
     if (sampling->budget_s == 0)
         choose_budget(bench, on_host, points);
     if (sampling->iterations != CP_SAMPLING_AUTO)

@@ -228,10 +228,6 @@ static bool are_compatible(const CpOptions *o, CpError *error)
              (!o->per_iteration || o->skipped_iterations >= o->sampling.iterations),
          "-K needs -I 1, and must be below -n"},
         {o->per_iteration && o->sampling.iterations > MOST_SIZES, "-I allows at most -n 100000"},
-        {o->sampling.iterations != CP_SAMPLING_AUTO &&
-             (o->sampling.budget_s > 0 ||
-              o->sampling.precision_percent != cp_sampling_defaults().precision_percent),
-         "-n and -I fix the count of iterations, so --precision and --budget cannot apply"},
         {o->duration_s > 0 && p->cycles_given, "give --duration or -N, not both"},
         {o->placement == CP_IN_PLACE && o->operation->placement == CP_PLACEMENT_NONE,
          "this benchmark has no in-place form"},
@@ -243,7 +239,7 @@ static bool are_compatible(const CpOptions *o, CpError *error)
     for (size_t i = 0; i < sizeof conflicts / sizeof *conflicts; i++)
         if (conflicts[i].found)
             return cp_error_set(error, "%s", conflicts[i].message);
-    return true;
+    return cp_sampling_check(&o->sampling, error);
 }
 
 static bool settle(CpOptions *o, CpError *error)

@@ -134,6 +134,8 @@ int main(int argc, char **argv)
     };
     CpError error, rail_error;
     CpFlagsResult parsed = cp_flags_parse(&usage, argc, argv, NULL, &error);
+    if (parsed == CP_FLAGS_PARSED && !cp_sampling_check(&options.sampling, &error))
+        parsed = CP_FLAGS_INVALID;
     if (parsed != CP_FLAGS_PARSED)
         return cp_launch_answer(&usage, parsed, &error);
 

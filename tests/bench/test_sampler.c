@@ -199,6 +199,23 @@ START_TEST(a_slow_point_is_spread_among_the_quick_one)
 }
 END_TEST
 
+START_TEST(caches_settle_before_each_batch_as_far_as_time_allows)
+{
+    CpSampling sampling = cp_sampling_defaults();
+    sampling.settle_s = 6e-3;
+    static const struct {
+        int64_t iteration_ns, lead_in, batch;
+    } cases[] = {{200000, 16, 4}, {2500000, 2, 1}, {7000000, 0, 1}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        Machine machine = {.iteration_ns = {cases[i].iteration_ns}};
+        CpSamples *samples = sample(&machine, &sampling, 1);
+        ck_assert_int_eq(samples->iterations, cases[i].batch);
+        ck_assert_int_eq(machine.warming[0], 1 + (int64_t)samples->count * cases[i].lead_in);
+        cp_samples_free(samples, 1);
+    }
+}
+END_TEST
+
 static double stall_once(Machine *machine)
 {
     return machine->batches == 10 ? 1000 : 1;
@@ -218,4 +235,5 @@ END_TEST
 CP_TEST_SUITE("sampler", intervals_cover_the_truth_under_the_stopping_rule,
               a_steady_point_stops_early_and_a_noisy_one_at_its_budget,
               given_counts_are_run_exactly, a_slow_point_is_spread_among_the_quick_one,
+              caches_settle_before_each_batch_as_far_as_time_allows,
               a_stall_shows_in_the_mean_and_the_maximum)
