@@ -121,8 +121,23 @@ static double percentile(const double *sorted, size_t count, size_t percent)
     return sorted[(count * percent + 99) / 100 - 1];
 }
 
-static void describe_iterations(const CpOptions *options, CpIterations *iterations)
+static double *gather_iterations(const CpBench *bench, const double *times_us)
 {
+    const CpSession *session = &bench->launch->session;
+    int count = (int)bench->options->sampling.iterations;
+    if (!bench->options->json_path || session->processes == 1)
+        return NULL;
+    double *all = NULL;
+    if (session->process == 0)
+        all = cp_session_allocate((size_t)count * (size_t)session->processes, sizeof *all);
+    PMPI_Gather(times_us, count, MPI_DOUBLE, all, count, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    return all;
+}
+
+static void describe_iterations(const CpBench *bench, CpIterations *iterations)
+{
+    const CpOptions *options = bench->options;
+    double *all_times_us = gather_iterations(bench, iterations->times_us);
     combine(iterations->times_us, (size_t)options->sampling.iterations, CP_SLOWEST_RANK,
             MPI_COMM_WORLD);
     size_t count = (size_t)(options->sampling.iterations - options->skipped_iterations);
@@ -139,7 +154,8 @@ static void describe_iterations(const CpOptions *options, CpIterations *iteratio
                                  percentile(sorted, count, 95),
                                  percentile(sorted, count, 99),
                                  sqrt(squares / (double)count),
-                                 iterations->times_us};
+                                 iterations->times_us,
+                                 all_times_us};
     free(sorted);
 }
 
@@ -166,7 +182,7 @@ static void finish_point(const CpBench *bench, const CpSweep *sweep, CpPoint *po
     if (bench->options->overlap)
         point->row.overlap_percent = point->overlap_percent;
     if (bench->options->per_iteration)
-        describe_iterations(bench->options, &point->iterations);
+        describe_iterations(bench, &point->iterations);
     if (figures->slow_batches == 0)
         return;
     snprintf(point->note, sizeof point->note, "%d slow batch%s, by up to %.0f us",

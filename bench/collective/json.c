@@ -3,10 +3,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <regex.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "bench/words.h"
+#include "core/secrets.h"
 
 static const char *truth(bool value)
 {
@@ -40,13 +42,18 @@ static void put_count(FILE *out, const char *before, int64_t value, int64_t miss
 /* nccl-tests writes the whole environment, secrets included. */
 static void put_environment(FILE *out)
 {
+    regex_t secret;
+    if (regcomp(&secret, CP_SECRETS_PATTERN, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+        return;
     const char *separator = "";
     for (char **entry = environ; *entry; entry++) {
-        if (strncmp(*entry, "NCCL_", strlen("NCCL_")) == 0) {
+        if (strncmp(*entry, "NCCL_", strlen("NCCL_")) == 0 &&
+            regexec(&secret, *entry, 0, NULL, 0) == REG_NOMATCH) {
             put_text(out, separator, *entry);
             separator = ",";
         }
     }
+    regfree(&secret);
 }
 
 static void put_config(FILE *out, const CpOptions *o, const CpRoster *roster)
@@ -108,9 +115,19 @@ bool cp_json_open(CpJson *json, const CpBench *bench, const CpRoster *roster, Cp
     return true;
 }
 
-static void put_iterations(FILE *out, const CpOptions *options, const char *name,
+static void put_times(FILE *out, const char *before, const double *times_us, int64_t count)
+{
+    fputs(before, out);
+    for (int64_t i = 0; i < count; i++)
+        put_real(out, i ? "," : "[", times_us[i]);
+    fputc(']', out);
+}
+
+static void put_iterations(FILE *out, const CpBench *bench, const char *name,
                            const CpIterations *each)
 {
+    const CpOptions *options = bench->options;
+    int64_t count = options->sampling.iterations;
     fprintf(out, ",\"%s_per_iter\":{\"skipped_iterations\":%" PRId64, name,
             options->skipped_iterations);
     put_real(out, ",\"min_us\":", each->min_us);
@@ -121,15 +138,18 @@ static void put_iterations(FILE *out, const CpOptions *options, const char *name
     put_real(out, ",\"p99_us\":", each->p99_us);
     put_real(out, ",\"stdev_us\":", each->deviation_us);
     put_real(out, ",\"cv_pct\":", 100 * each->deviation_us / each->mean_us);
-    for (int64_t i = 0; i < options->sampling.iterations; i++)
-        put_real(out, i ? "," : ",\"times_us\":[", each->times_us[i]);
-    fputs("]}", out);
+    put_times(out, ",\"times_us\":", each->times_us, count);
+    for (int i = 0; each->all_times_us && i < bench->launch->session.processes; i++)
+        put_times(out, i ? "," : ",\"per_process_max_times_us\":[", each->all_times_us + i * count,
+                  count);
+    fputs(each->all_times_us ? "]}" : "}", out);
 }
 
-static void put_placement(FILE *out, const CpOptions *options, const CpPoint *point)
+static void put_placement(FILE *out, const CpBench *bench, const CpPoint *point)
 {
     if (!point)
         return;
+    const CpOptions *options = bench->options;
     const char *name = point->in_place ? "in_place" : "out_of_place";
     const CpMeasurement *row = &point->row;
     fprintf(out, ",\"%s\":{", name);
@@ -140,7 +160,7 @@ static void put_placement(FILE *out, const CpOptions *options, const CpPoint *po
     put_count(out, ",\"nwrong\":", row->wrong, CP_NO_INTEGER);
     fputc('}', out);
     if (options->per_iteration)
-        put_iterations(out, options, name, &point->iterations);
+        put_iterations(out, bench, name, &point->iterations);
 }
 
 void cp_json_lines(CpJson *json, const CpBench *bench, const CpSweep *sweep)
@@ -157,8 +177,8 @@ void cp_json_lines(CpJson *json, const CpBench *bench, const CpSweep *sweep)
                 json->has_results ? "," : "", point->shape.bytes, point->shape.count,
                 cp_dtype_name(sweep->dtype), cp_reduction_name(sweep->reduction), sweep->root);
         json->has_results = true;
-        put_placement(out, bench->options, line->points[0]);
-        put_placement(out, bench->options, line->points[1]);
+        put_placement(out, bench, line->points[0]);
+        put_placement(out, bench, line->points[1]);
         fprintf(out, ",\"actual_iterations\":%" PRId64 ",\"experiment_name\":\"\"}",
                 point->timed_iterations);
         fflush(out);

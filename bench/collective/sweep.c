@@ -78,8 +78,10 @@ void cp_sweep_plan(CpSweep *sweep, const CpBench *bench)
 
 void cp_sweep_clear(CpSweep *sweep)
 {
-    for (size_t i = 0; i < sweep->point_count; i++)
+    for (size_t i = 0; i < sweep->point_count; i++) {
         free(sweep->points[i].iterations.times_us);
+        free(sweep->points[i].iterations.all_times_us);
+    }
     free(sweep->points);
     free(sweep->lines);
 }

@@ -13,7 +13,8 @@ CpShape cp_shape_of(const CpBench *bench, int64_t requested_bytes, CpDtype dtype
 
 typedef struct {
     double min_us, max_us, mean_us, p50_us, p95_us, p99_us, deviation_us;
-    double *times_us; /* each iteration's, in its slowest process; in process 0 only */
+    double *times_us;     /* each iteration's, in its slowest process; in process 0 only */
+    double *all_times_us; /* every process's, for -J; in process 0 only */
 } CpIterations;
 
 /* One size in one placement. */

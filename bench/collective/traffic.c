@@ -7,7 +7,7 @@
 
 #include "bench/collective/environment.h"
 
-enum { NCCL_TESTS_GRANULE = 16, MOST_RANKS = 8192 };
+enum { NCCL_TESTS_GRANULE = 16, MOST_RANKS = 8192, LONGEST_LINE = 32 * MOST_RANKS };
 #define MOST_BYTES 1e14
 
 typedef struct {
@@ -26,7 +26,7 @@ static bool add_value(Reader *reader, const char *word)
     if (*end || !(bytes >= 0 && bytes * reader->scale <= MOST_BYTES))
         return cp_error_set(reader->error, "%s:%d: bad value '%.40s'; expected 0 to %g bytes",
                             reader->name, reader->line, word, MOST_BYTES);
-    if (reader->values == (size_t)MOST_RANKS * MOST_RANKS)
+    if (reader->rows == 0 && reader->values == MOST_RANKS)
         return cp_error_set(reader->error, "%s is for more than %d ranks", reader->name,
                             MOST_RANKS);
     if (reader->values == reader->capacity) {
@@ -53,6 +53,10 @@ static bool add_row(Reader *reader, char *line)
     int columns = (int)(reader->values - before);
     if (columns > 0 && reader->rows++ == 0)
         reader->traffic->dimension = columns;
+    if (reader->rows > reader->traffic->dimension)
+        return cp_error_set(reader->error,
+                            "%s:%d: more rows than the %d columns; expected a square of bytes",
+                            reader->name, reader->line, reader->traffic->dimension);
     return columns == 0 || columns == reader->traffic->dimension ||
            cp_error_set(reader->error, "%s:%d: %d values, but the first row has %d", reader->name,
                         reader->line, columns, reader->traffic->dimension);
@@ -62,16 +66,15 @@ bool cp_traffic_read_matrix(CpTraffic *traffic, FILE *file, const char *name, do
                             CpError *error)
 {
     Reader reader = {traffic, name, scale, .error = error};
-    char *line = NULL;
-    size_t capacity = 0;
+    static char line[LONGEST_LINE];
     bool ok = true;
-    for (ssize_t length; ok && (length = getline(&line, &capacity, file)) >= 0;) {
+    while (ok && fgets(line, sizeof line, file)) {
         reader.line++;
-        ok = strlen(line) == (size_t)length
+        ok = strchr(line, '\n') || feof(file)
                  ? add_row(&reader, line)
-                 : cp_error_set(error, "%s is not plain text; save it as UTF-8", name);
+                 : cp_error_set(error, "%s:%d: not UTF-8 text, or a line of over %d KiB", name,
+                                reader.line, LONGEST_LINE >> 10);
     }
-    free(line);
     if (ok && ferror(file))
         return cp_error_set(error, "cannot read %s: %s", name, strerror(errno));
     return ok && ((reader.rows > 0 && reader.rows == traffic->dimension) ||

@@ -41,6 +41,14 @@ load ranks
         '/^# Avg bus bandwidth    :/ { ratio = $6 / json } END { exit !(ratio > 0.999 && ratio < 1.001) }' out
 }
 
+@test "-J keeps each process's iterations, and no secret" {
+    ranks 2 NCCL_DEBUG=WARN NCCL_PLUGIN_TOKEN=hunter2 commsperf-allreduce -b 8 -e 8 -n 3 -I 1 -J t.json >out
+    jq -e '.env | index("NCCL_DEBUG=WARN")' t.json
+    run ! grep hunter2 t.json out
+    jq -e '.results[0].in_place_per_iter | (.per_process_max_times_us | map(length)) == [3, 3] and
+        (.per_process_max_times_us | transpose | map(max)) == .times_us' t.json
+}
+
 @test "-n, -w and -c give exactly those counts, and each benchmark has its own files" {
     meddled 2 MEDDLE_LOG=calls commsperf-allreduce -b 8 -e 16 -f 2 -n 7 -w 3 -c 2 --log a.log --name one \
         --then alltoall -b 8 -e 8 -n 5 -w 0 -c 0 -N 2 -z 3 -I 1 -K 1 -S 1 --placement in-place --log b.log >out
@@ -102,6 +110,8 @@ load ranks
 @test "bad usage gets one message that names the cause, and exit status 2" {
     local words cause
     printf '1 2\n3 x\n' >matrix
+    printf '1 2\n3 4\n5 6\n' >tall
+    seq -s ' ' 8193 >wide
     while IFS='|' read -r words cause; do
         read -ra words <<<"$words"
         run -2 --separate-stderr env "${words[@]}"
@@ -118,6 +128,7 @@ commsperf-allreduce -D 1|device-API
 commsperf-allreduce -G 2 -z 1|CUDA graph
 commsperf-allreduce -n 5 --precision 2|--precision and --budget cannot apply
 commsperf-allreduce -I 1 --budget 1s|--precision and --budget cannot apply
+commsperf-pairs -n 5 --budget 1s|--precision and --budget cannot apply
 commsperf-allreduce -J out.txt|.json
 commsperf-allreduce --then algather|did you mean 'allgather'
 commsperf-allreduce --then|needs a benchmark's name
@@ -126,5 +137,8 @@ commsperf-latency --overlap|cannot apply
 NCCL_TESTS_SPLIT=MOD0 commsperf-allreduce|NCCL_TESTS_SPLIT: bad value
 NCCL_TESTS_MIN_BW=1,5 commsperf-allreduce|NCCL_TESTS_MIN_BW: bad value
 NCCL_TESTS_ALLTOALLV_MATRIX_FILE=matrix commsperf-alltoallv|matrix:2: bad value 'x'
+NCCL_TESTS_ALLTOALLV_MATRIX_FILE=tall commsperf-alltoallv|tall:3: more rows than the 2 columns
+NCCL_TESTS_ALLTOALLV_MATRIX_FILE=wide commsperf-alltoallv|more than 8192 ranks
+NCCL_TESTS_ALLTOALLV_MATRIX_FILE=/dev/zero commsperf-alltoallv|/dev/zero:1: not UTF-8 text, or a line of over 256 KiB
 END
 }
