@@ -9,6 +9,9 @@
 /* Of more spans, those in the middle of the run are examined; more samples are thinned. */
 enum { MAX_SPANS = 1 << 18, MAX_TICKS = 1 << 18 };
 
+/* By what share an iteration may differ from the others: as a rule, and when it waits for cores. */
+static const double steady_tolerance = 0.25, contended_tolerance = 0.6;
+
 typedef struct {
     gint64 start_ns, end_ns;
     guint64 symbol;
@@ -25,6 +28,7 @@ typedef struct {
     guint64 spans_to_skip;
     guint8 *channels; /* by function */
     double tick_ns;
+    double queueing; /* the command's time waiting for a core, over its time on one */
     CpRandom random;
 } Focus;
 
@@ -138,6 +142,10 @@ static void gather(CpProfile *profile, Focus *focus)
                     : focus->process ? focus->process->collectives
                                      : 0;
     focus->tick_ns = MAX(profile->heaviest_sample_ns, sampled_ns / MAX_TICKS);
+    const double *totals = focus->host->totals;
+    focus->queueing =
+        totals[CP_METRIC_PROCESS_QUEUED_NS] /
+        MAX(totals[CP_METRIC_COMMAND_USER_NS] + totals[CP_METRIC_COMMAND_SYSTEM_NS], 1);
     focus->spans_to_skip = spans > MAX_SPANS ? (spans - MAX_SPANS) / 2 : 0;
     const CpProfileVisitor visitor = {.sample = take_sample,
                                       .gpu_work = focus->gpu ? take_span : NULL,
@@ -157,7 +165,11 @@ static gboolean mark_by_spans(const Focus *focus, CpIteration *iteration)
         /* Ranks leave a collective together, however unevenly they arrive. */
         beats[i] = (CpBeat){span->symbol, focus->gpu ? span->start_ns : span->end_ns};
     }
-    if (!(iteration->marks = cp_rhythm_find(beats, focus->spans->len)))
+    gboolean is_contended = focus->queueing >= CP_PERIOD_CONTENDED;
+    iteration->marks = cp_rhythm_find(beats, focus->spans->len, steady_tolerance);
+    if (!iteration->marks && is_contended)
+        iteration->marks = cp_rhythm_find(beats, focus->spans->len, contended_tolerance);
+    if (!iteration->marks)
         return FALSE;
     guint count = iteration->marks->len - 1;
     g_autofree double *lengths = g_new(double, count);
@@ -167,7 +179,8 @@ static gboolean mark_by_spans(const Focus *focus, CpIteration *iteration)
     cp_stats_sort(lengths, count);
     iteration->evidence = focus->gpu ? "GPU work" : "collectives";
     iteration->is_exact = TRUE;
-    iteration->period_ns = cp_stats_sorted_quantile(lengths, count, 0.5);
+    iteration->period_ns = is_contended ? cp_stats_mean(lengths, count)
+                                        : cp_stats_sorted_quantile(lengths, count, 0.5);
     iteration->fastest_ns = lengths[0];
     iteration->slowest_ns = lengths[count - 1];
     return TRUE;
@@ -175,16 +188,15 @@ static gboolean mark_by_spans(const Focus *focus, CpIteration *iteration)
 
 static gboolean mark_by_ticks(const Focus *focus, CpIteration *iteration)
 {
-    CpPeriod found;
-    if (!cp_period_find((const CpTick *)(const void *)focus->ticks->data, focus->ticks->len,
-                        &found))
+    iteration->marks = cp_period_find((const CpTick *)(const void *)focus->ticks->data,
+                                      focus->ticks->len, focus->tick_ns, focus->queueing);
+    if (!iteration->marks)
         return FALSE;
+    guint count = iteration->marks->len - 1;
     iteration->evidence = "stack samples";
-    iteration->period_ns = found.period_ns;
-    iteration->marks = g_array_new(FALSE, FALSE, sizeof(gint64));
-    for (gint64 mark_ns = found.start_ns; mark_ns <= found.end_ns;
-         mark_ns += (gint64)found.period_ns)
-        g_array_append_val(iteration->marks, mark_ns);
+    iteration->period_ns =
+        (double)(cp_iteration_mark_ns(iteration, count) - cp_iteration_mark_ns(iteration, 0)) /
+        count;
     return TRUE;
 }
 

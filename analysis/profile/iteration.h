@@ -14,7 +14,7 @@ typedef struct {
     const char *evidence; /* "GPU work", "collectives" or "stack samples" */
     char *place;          /* "GPU 0 on gpu01": whose time is split */
     GArray *marks;        /* of gint64: each iteration's start, then the last one's end */
-    gboolean is_exact;    /* if not, the marks are evenly spaced and there are no extremes */
+    gboolean is_exact;    /* if not, the marks are estimates and there are no extremes */
     double period_ns, fastest_ns, slowest_ns;
     double part_ns[CP_PARTS]; /* they add up to the mean iteration */
 } CpIteration;

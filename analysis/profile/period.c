@@ -6,6 +6,8 @@
 #include <complex.h>
 #include <math.h>
 
+#include "core/profile_format.h"
+
 enum {
     FINEST_BIN_NS = 500 * 1000,
     MAX_BINS = 1 << 14,
@@ -18,21 +20,29 @@ enum {
     FEWEST_ITERATIONS = 6,
     FEWEST_TICKS = 40,
     MAX_SCALES = 48,
+    MAX_DRIFT_TICKS = 4,
+    LONGEST_TIME_SLICE_NS = 24 * 1000 * 1000,
 };
 
 typedef float Bin[CP_PERIOD_CHANNELS];
 
 typedef struct {
+    double period_ns;
+    gint64 start_ns, end_ns; /* where it was seen */
+} Period;
+
+typedef struct {
     gint64 start_ns, bin_ns;
     int bins;
-    Bin *counts[2]; /* by timer, less each channel's mean */
+    gboolean by_mix; /* only which functions ran counts, and not how much ran */
+    Bin *counts[2];  /* by timer, less what chance would give */
     double mean_product;
     double noise; /* the standard deviation of a smoothed correlation, by chance */
     double correlation[LAGS];
 } Scale;
 
 typedef struct {
-    CpPeriod period;
+    Period period;
     double strength; /* comparable between scales; 0 for none */
 } Candidate;
 
@@ -44,6 +54,14 @@ static gboolean is_too_sparse(const Scale *scale, const CpTick *ticks, gsize cou
     for (const CpTick *tick = ticks; tick < ticks + count; tick++)
         within += tick->time_ns >= scale->start_ns && tick->time_ns < end_ns;
     return within * within / 2 < 2.0 * scale->bins;
+}
+
+static double sum_bin(const Bin bin)
+{
+    double sum = 0;
+    for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
+        sum += bin[channel];
+    return sum;
 }
 
 static void fill_bins(Scale *scale, const CpTick *ticks, gsize count)
@@ -62,8 +80,10 @@ static void fill_bins(Scale *scale, const CpTick *ticks, gsize count)
     }
     for (int timer = 0; timer < 2; timer++) {
         for (int bin = 0; bin < scale->bins; bin++) {
+            float *counts = scale->counts[timer][bin];
+            double load = scale->by_mix ? sum_bin(counts) / MAX(totals[timer], DBL_MIN) : 1;
             for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++) {
-                double left = scale->counts[timer][bin][channel] -= (float)means[timer][channel];
+                double left = counts[channel] -= (float)(load * means[timer][channel]);
                 variances[timer][channel] += left * left;
             }
         }
@@ -84,10 +104,7 @@ static double correlate(const Scale *scale, int first, int bins, int lag)
         for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
             sums[channel] +=
                 a[bin][channel] * b[bin + lag][channel] + b[bin][channel] * a[bin + lag][channel];
-    double sum = 0;
-    for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
-        sum += sums[channel];
-    return sum / (2.0 * bins);
+    return sum_bin(sums) / (2.0 * bins);
 }
 
 static double smooth(const Scale *scale, int lag)
@@ -113,21 +130,23 @@ static double prominence(const Scale *scale, int lag, int period)
     return smooth(scale, lag) - baseline(scale, lag, period);
 }
 
+/* The Fourier power that both timers see, in the unit of a correlation. */
 static double power_at(const Scale *scale, int first, int end, double period)
 {
-    double complex sums[CP_PERIOD_CHANNELS] = {0}, phase = 1, turn = cexp(2 * M_PI * I / period);
+    double complex sums[2][CP_PERIOD_CHANNELS] = {0}, phase = 1, turn = cexp(2 * M_PI * I / period);
     for (int bin = first; bin < end; bin++, phase *= turn)
-        for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
-            sums[channel] +=
-                phase * (scale->counts[0][bin][channel] + scale->counts[1][bin][channel]);
+        for (int timer = 0; timer < 2; timer++)
+            for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
+                sums[timer][channel] += phase * scale->counts[timer][bin][channel];
     double power = 0;
     for (int channel = 0; channel < CP_PERIOD_CHANNELS; channel++)
-        power += creal(sums[channel] * conj(sums[channel]));
-    return power;
+        power += creal(sums[0][channel] * conj(sums[1][channel]));
+    return power / (end - first) / (end - first);
 }
 
-/* The strongest Fourier component nearby, which all the iterations pin down together. */
-static void refine(const Scale *scale, CpPeriod *found)
+/* Moves the period to the strongest Fourier component nearby, which all the iterations pin down
+ * together, and returns its power. */
+static double refine(const Scale *scale, Period *found)
 {
     double rough = found->period_ns / (double)scale->bin_ns, strongest = 0;
     int first = (int)((found->start_ns - scale->start_ns) / scale->bin_ns);
@@ -141,6 +160,7 @@ static void refine(const Scale *scale, CpPeriod *found)
             found->period_ns = period * (double)scale->bin_ns;
         }
     }
+    return strongest;
 }
 
 /* A loop also repeats after several iterations; this says how many `period` holds. */
@@ -178,7 +198,7 @@ static double find_stretch(const double *gains, int count, double toll, int *fir
 }
 
 /* Where the peak at `lag` comes from. */
-static void locate(const Scale *scale, int lag, int trough, CpPeriod *period)
+static void locate(const Scale *scale, int lag, int trough, Period *period)
 {
     double gains[MAX_BINS / SHORTEST_LAG] = {0}, mean = 0;
     int count = (scale->bins - 2) / lag - 1, first = 0, end = count;
@@ -203,7 +223,8 @@ static Candidate rate_lag(const Scale *scale, int lag)
         if (smooth(scale, other) > smooth(scale, again))
             again = other;
     double height = prominence(scale, lag, lag), second_height = prominence(scale, again, lag);
-    if (height <= 5 * scale->noise || height < 0.55 * prominence(scale, 0, lag) ||
+    if (height <= 5 * scale->noise || (scale->by_mix && height < 0.02 * scale->mean_product) ||
+        height < 0.55 * prominence(scale, 0, lag) ||
         second_height < MAX(0.5 * height, 3.5 * scale->noise))
         return (Candidate){0};
 
@@ -229,15 +250,16 @@ static Candidate search(Scale *scale)
         if (candidate.strength > best.strength)
             best = candidate;
     }
-    if (best.strength > 0)
-        refine(scale, &best.period);
+    /* A multiple of the true period correlates as well, but has no power of its own. */
+    if (best.strength > 0 &&
+        refine(scale, &best.period) < 0.1 * best.strength * scale->mean_product)
+        return (Candidate){0};
     return best;
 }
 
-gboolean cp_period_find(const CpTick *ticks, gsize count, CpPeriod *found)
+static gboolean find_period(const CpTick *ticks, gsize count, gboolean by_mix, double shortest_ns,
+                            Period *found)
 {
-    if (count < FEWEST_TICKS)
-        return FALSE;
     gint64 first_ns = ticks[0].time_ns, length_ns = ticks[count - 1].time_ns - first_ns;
     g_autofree Bin *bins = g_new(Bin, (gsize)2 * MAX_BINS);
     Candidate candidates[MAX_SCALES];
@@ -247,6 +269,7 @@ gboolean cp_period_find(const CpTick *ticks, gsize count, CpPeriod *found)
          length_ns / bin_ns >= MAX(LAGS + 1, SHORTEST_LAG * FEWEST_ITERATIONS); bin_ns *= 2) {
         Scale scale = {.bin_ns = bin_ns,
                        .bins = (int)MIN(length_ns / bin_ns, MAX_BINS),
+                       .by_mix = by_mix,
                        .counts = {bins, bins + MAX_BINS}};
         gint64 window_ns = scale.bins * bin_ns;
         scale.start_ns = CLAMP(ticks[count / 2].time_ns - window_ns / 2, first_ns,
@@ -255,8 +278,8 @@ gboolean cp_period_find(const CpTick *ticks, gsize count, CpPeriod *found)
             continue;
         fill_bins(&scale, ticks, count);
         candidates[scales] = search(&scale);
-        strongest = MAX(strongest, candidates[scales].strength);
-        scales++;
+        if (candidates[scales].period.period_ns >= shortest_ns)
+            strongest = fmax(strongest, candidates[scales++].strength);
     }
     for (int i = 0; i < scales && strongest > 0; i++) {
         if (candidates[i].strength >= 0.6 * strongest) {
@@ -265,4 +288,49 @@ gboolean cp_period_find(const CpTick *ticks, gsize count, CpPeriod *found)
         }
     }
     return FALSE;
+}
+
+static GArray *mark(const Period *found)
+{
+    GArray *marks = g_array_new(FALSE, FALSE, sizeof(gint64));
+    for (gint64 mark_ns = found->start_ns; mark_ns <= found->end_ns;
+         mark_ns += (gint64)found->period_ns)
+        g_array_append_val(marks, mark_ns);
+    return marks;
+}
+
+/* Waiting for a core stretches iterations unevenly, but each still takes the same CPU time. So
+ * this looks at the samples by their number, as if the program had run without a break. */
+static GArray *mark_by_work(const CpTick *ticks, gsize count, double tick_ns)
+{
+    g_autofree CpTick *packed = g_memdup2(ticks, count * sizeof *ticks);
+    double clocks[CP_SAMPLE_TIMERS] = {0}; /* in ticks */
+    for (gsize i = 0; i < count; i++) {
+        /* Each timer keeps its own rhythm, but lost samples must not let the two drift apart. */
+        double *clock = &clocks[ticks[i].timer];
+        *clock += 1 / cp_sample_timer_share(ticks[i].timer);
+        *clock = CLAMP(*clock, (double)i - MAX_DRIFT_TICKS, (double)i + MAX_DRIFT_TICKS);
+        packed[i].time_ns = (gint64)(*clock * tick_ns);
+    }
+    Period found;
+    if (!find_period(packed, count, TRUE, 0, &found))
+        return NULL;
+    GArray *marks = mark(&found);
+    for (guint i = 0; i < marks->len; i++) {
+        gint64 *mark_ns = &g_array_index(marks, gint64, i);
+        *mark_ns = ticks[MIN((gsize)lround((double)*mark_ns / tick_ns), count - 1)].time_ns;
+    }
+    return marks;
+}
+
+GArray *cp_period_find(const CpTick *ticks, gsize count, double tick_ns, double queueing)
+{
+    if (count < FEWEST_TICKS)
+        return NULL;
+    gboolean is_contended = queueing >= CP_PERIOD_CONTENDED;
+    GArray *marks = is_contended ? mark_by_work(ticks, count, tick_ns) : NULL;
+    /* Taking turns on a core is a loop too, and not the program's. */
+    double turn_ns = is_contended ? LONGEST_TIME_SLICE_NS * (1 + queueing) : 1;
+    Period found;
+    return marks || !find_period(ticks, count, FALSE, turn_ns, &found) ? marks : mark(&found);
 }

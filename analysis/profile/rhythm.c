@@ -6,13 +6,13 @@
 #include "core/stats.h"
 
 enum { FEWEST_ITERATIONS = 5, LONGEST_PATTERN = 128 };
-static const double tolerance = 0.25, steady = 0.75, unsteady = 0.55;
+static const double same_period = 0.25, steady = 0.75, unsteady = 0.55;
 
 /* Every `stride`th occurrence of one symbol. */
 typedef struct {
     const CpBeat *beats;
     gsize stride, intervals;
-    double period_ns;
+    double period_ns, tolerance;
     double evenness; /* the share of the intervals near the period, by count and by time */
 } Candidate;
 
@@ -29,13 +29,14 @@ static double interval_ns(const Candidate *candidate, gsize index)
 static gboolean is_even(const Candidate *candidate, gsize index)
 {
     return fabs(interval_ns(candidate, index) - candidate->period_ns) <
-           tolerance * candidate->period_ns;
+           candidate->tolerance * candidate->period_ns;
 }
 
 /* Leaves out the uneven intervals at both ends, which are warm-up and clean-up. */
-static Candidate rate(const CpBeat *beats, gsize count, gsize stride, double *scratch)
+static Candidate rate(const CpBeat *beats, gsize count, gsize stride, double tolerance,
+                      double *scratch)
 {
-    Candidate candidate = {beats, stride, (count - 1) / stride, 0, 0};
+    Candidate candidate = {beats, stride, (count - 1) / stride, 0, tolerance, 0};
     gsize all = candidate.intervals, even = 0;
     for (gsize i = 0; i < all; i++)
         scratch[i] = interval_ns(&candidate, i);
@@ -90,7 +91,7 @@ static gboolean is_better(const Candidate *a, const Candidate *b)
     if (a->evenness < unsteady || b->evenness < unsteady ||
         (a->evenness >= steady) != (b->evenness >= steady))
         return a->evenness > b->evenness;
-    if (fabs(a->period_ns - b->period_ns) > tolerance * b->period_ns)
+    if (fabs(a->period_ns - b->period_ns) > same_period * b->period_ns)
         return a->period_ns < b->period_ns;
     double a_even = a->evenness * (double)a->intervals, b_even = b->evenness * (double)b->intervals;
     return fabs(a_even - b_even) > 0.5 ? a_even > b_even : mark_ns(a, 0) < mark_ns(b, 0);
@@ -121,7 +122,7 @@ static gboolean is_main_loop(const Candidate *candidate, const double *times, gs
            (before + count / 2 < count && times[before + count / 2] <= end_ns);
 }
 
-GArray *cp_rhythm_find(CpBeat *beats, gsize count)
+GArray *cp_rhythm_find(CpBeat *beats, gsize count, double tolerance)
 {
     if (count <= FEWEST_ITERATIONS)
         return NULL;
@@ -139,9 +140,9 @@ GArray *cp_rhythm_find(CpBeat *beats, gsize count)
             length++;
         if (length <= FEWEST_ITERATIONS)
             continue;
-        Candidate candidate = rate(same, length, 1, scratch);
+        Candidate candidate = rate(same, length, 1, tolerance, scratch);
         if (candidate.evenness < steady)
-            candidate = rate(same, length, find_pattern(same, length, scratch), scratch);
+            candidate = rate(same, length, find_pattern(same, length, scratch), tolerance, scratch);
         if (is_better(&candidate, &best) && is_main_loop(&candidate, times, count))
             best = candidate;
     }

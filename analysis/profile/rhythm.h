@@ -8,5 +8,6 @@ typedef struct {
 } CpBeat;
 
 /* The times (gint64) at which the iterations start, and that of the last one's end. NULL if
- * nothing repeats evenly. Reorders `beats`. The caller unrefs the array. */
-GArray *cp_rhythm_find(CpBeat *beats, gsize count);
+ * nothing repeats to within `tolerance`, a share of the period. Reorders `beats`. The caller unrefs
+ * the array. */
+GArray *cp_rhythm_find(CpBeat *beats, gsize count, double tolerance);

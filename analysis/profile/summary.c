@@ -88,7 +88,7 @@ static void add_iteration(CpProfileSummary *summary, const CpProfile *profile)
     guint count = iteration->marks->len - 1;
     gint64 start_ns = cp_iteration_mark_ns(iteration, 0);
     gint64 end_ns = cp_iteration_mark_ns(iteration, count);
-    double mean_ns = (double)(end_ns - start_ns) / count;
+    double mean_ns = (double)MAX(end_ns - start_ns, 1) / count;
     g_autoptr(GString) parts = g_string_new(NULL);
     CpTable *table = cp_table_new("One iteration", "Part", "Time", "Share", NULL);
     for (CpIterationPart part = 0; part < CP_PARTS; part++) {

@@ -61,8 +61,9 @@ load profile
 
 @test "a loop of known period is found, and split into computing and copying" {
     need_samples
-    summarise --rate 999 -- workload loop 100 20
-    holds 'finding("iteration") | .evidence == "stack samples" and (.period_s | near(0.1; 0.003))'
+    summarise --rate 999 -- workload loop 50 20
+    holds 'finding("iteration") | .evidence == "stack samples" and .count >= 15 and .count <= 20'
+    holds '.one_iteration[0].time + .one_iteration[1].time | near(0.05; 0.005)'
     # Without libc's debugging symbols, memcpy has no name.
     holds '.one_iteration as [$computing, $copying] | ($computing.time + $copying.time) as $busy |
         any(.functions[]; .function | test("memmove|memcpy")) as $named |

@@ -1,6 +1,6 @@
 /* Programs with known answers:
  *   workload split SECONDS        70% and 30% of that much CPU time in two functions
- *   workload loop PERIOD_MS COUNT each iteration computes for 60% and copies memory for 40%
+ *   workload loop PERIOD_MS COUNT of that CPU time, 60% computes and 40% copies memory
  *   workload deep SECONDS         many different stacks
  *   workload astray SECONDS       with its frame pointer at a secret, on x86
  *   workload threads SECONDS      that much CPU time in each of 8 threads, on one core
@@ -54,16 +54,15 @@ OWN_FRAME static void split(double seconds)
     }
 }
 
-OWN_FRAME static void compute(int64_t end_ns){SPIN_UNTIL(CLOCK_MONOTONIC, end_ns)}
+OWN_FRAME static void compute(int64_t end_ns){SPIN_UNTIL(CLOCK_THREAD_CPUTIME_ID, end_ns + 2)}
 
-/* By the wall clock, so that the period holds on a busy machine. */
 OWN_FRAME static void loop(int64_t period_ns, long count)
 {
     void *(*volatile copy)(void *, const void *, size_t) = memcpy;
-    int64_t start_ns = cp_clock_now_ns();
+    int64_t start_ns = cp_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     for (long i = 0; i < count; i++, start_ns += period_ns) {
         compute(start_ns + period_ns * 6 / 10);
-        while (cp_clock_now_ns() < start_ns + period_ns)
+        while (cp_clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < start_ns + period_ns)
             copy(buffers[0], buffers[1], sizeof buffers[0]);
     }
 }
