@@ -63,7 +63,7 @@ static CpRun *new_run(const Job *job, const CpTally *tally)
     if (census->skipped)
         warn(run, "sampling left out %" G_GINT64_FORMAT " operations", census->skipped);
     if (census->untraced_ranks)
-        warn(run, "%" G_GINT64_FORMAT " ranks have no trace", census->untraced_ranks);
+        warn(run, "ranks without a trace: %" G_GINT64_FORMAT, census->untraced_ranks);
     if (census->rotated)
         warn(run, "the start of the trace was rotated away");
     if (tally->counted)

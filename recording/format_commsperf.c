@@ -4,8 +4,8 @@
 
 #include "core/random.h"
 
-/* Lines of one kind of operation differ only in the numbers at their end, so the part before
- * those is parsed once. That makes a long trace some twenty times faster to read. */
+/* Lines of one kind of operation differ only in their size and the numbers at their end, so the
+ * rest is parsed once. That makes a long trace some twenty times faster to read. */
 enum { TEMPLATES = 1 << 12, TEMPLATE_BYTES = 320 };
 
 /* The `open` lines kept of one heartbeat, where the running operations come first. */
@@ -108,6 +108,23 @@ static const Template *find_template(CpReading *reading, const char *text, gsize
     return template;
 }
 
+/* Copies `text` into `rest` without its size, which in some jobs is new on every line. */
+static gint64 cut_size(const char *text, gsize *length, char *rest)
+{
+    static const char key[] = ",\"size_bytes\":";
+    const char *found = memmem(text, *length, key, strlen(key));
+    gsize end = found ? (gsize)(found - text) + strlen(key) : 0;
+    while (found && end < *length && g_ascii_isdigit(text[end]))
+        end++;
+    gsize start = end;
+    gint64 size_bytes = end == *length || text[end] == ','
+                            ? cut_number(text, &start, key, CP_TRACE_MAX_AMOUNT)
+                            : CP_NO_INTEGER;
+    memcpy(mempcpy(rest, text, start), text + end, *length - end);
+    *length -= end - start;
+    return size_bytes;
+}
+
 /* A long job's trace can be mostly such lines, and only the first pass has a use for them. */
 static gboolean is_status_line(const char *text, gsize length)
 {
@@ -130,11 +147,15 @@ static gboolean read_text(CpReading *reading, const char *text, gsize length)
     gint64 seq = cut_number(text, &length, ",\"seq\":", CP_TRACE_MAX_AMOUNT);
     if (start_ns == CP_NO_INTEGER)
         return !reading->first_pass && is_status_line(text, length);
-    const Template *template =
-        length < TEMPLATE_BYTES ? find_template(reading, text, length) : NULL;
+    if (length >= TEMPLATE_BYTES)
+        return FALSE;
+    char rest[TEMPLATE_BYTES];
+    gint64 size_bytes = cut_size(text, &length, rest);
+    const Template *template = find_template(reading, rest, length);
     if (!template)
         return FALSE;
     CpTraceEvent event = template->event;
+    event.size_bytes = MAX(event.size_bytes, size_bytes);
     event.seq = MAX(event.seq, seq);
     event.start_ns = start_ns;
     event.duration_ns = MAX(event.duration_ns, duration_ns);

@@ -90,6 +90,30 @@ has_samples() {
     commsperf stat -i run | grep 'symbols is left out: it is larger than 64 MiB'
 }
 
+# Usage: make_up PYTHON. Makes the recording `run`, and adds what the expression's records are.
+make_up() {
+    need_program python3
+    commsperf-record -q -o run -- true
+    python3 -c 'import struct, sys
+def record(kind, layout, *values):
+    return struct.pack(f"<IIq{layout}", kind, 16 + struct.calcsize(f"<{layout}"), 0, *values)
+sys.stdout.buffer.writelines(eval(sys.argv[1]))' "$1" >>"$(echo run/*.profile)"
+}
+
+@test "a host with over 256 GPUs is damage" {
+    make_up '[record(13, "I4x8s", i, b"%d" % i) for i in range(257)]'
+    commsperf stat -i run --json >summary.json
+    holds '(.gpus | length) == 256 and any(.findings[]; .message | contains("damaged at byte"))'
+}
+
+@test "many forks of a process with many mappings take little memory" {
+    need_program time
+    make_up '([record(8, "QQ24xi36x", i << 12, 1, 1) for i in range(9000)] +
+        [record(9, "iiiI8x", i, i, 1, 1) for i in range(2, 9000)])'
+    command time -f %M -o peak commsperf stat -i run
+    (($(<peak) < 500000)) # 9,000 copies would take 2.5 GB
+}
+
 @test "a closed stderr stays closed for the command, and does not spoil the recording" {
     commsperf record -o run -- sh -c 'test ! -e /proc/$$/fd/2' 2>&-
     commsperf stat -i run | grep '^Verdict: '
