@@ -211,12 +211,14 @@ static gboolean assemble(CpMembers *members, CpMember *mark)
         mark->fate = CP_MEMBER_ALONE;
         return FALSE;
     }
-    json_error_t error;
-    g_autoptr(json_t) manifest = json_loads(valid, 0, &error);
+    json_error_t error = {.text = "it is longer than the limit of 16 MiB"};
+    g_autoptr(json_t) manifest =
+        strlen(valid) > CP_TEXT_LONGEST_LINE ? NULL : json_loads(valid, 0, &error);
     gint64 version = cp_json_integer(manifest, "version");
     Job job = {members, mark, root, manifest};
     if (!manifest)
-        cp_reading_fail(&mark->reading, (guint64)error.line, "bad JSON: %s", cp_json_cause(&error));
+        cp_reading_fail(&mark->reading, (guint64)MAX(error.line, 0), "bad JSON: %s",
+                        cp_json_cause(&error));
     else if (version != FORMAT_VERSION)
         cp_reading_fail(&mark->reading, 0,
                         "has format version %lld, and this commsperf reads version %d; upgrade it",

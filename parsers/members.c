@@ -300,7 +300,7 @@ const GPtrArray *cp_members_assemble(CpMembers *members, const char *input)
     if (!found)
         cp_members_fail(members, input,
                         "holds no results in a known format; see 'commsperf convert --help'");
-    else if (members->foreign_count && !has_layout)
+    else if (members->foreign_count && !has_layout && strcmp(members->first_foreign, input) != 0)
         cp_reading_note(&add_member(members, input)->reading, 0,
                         "found no results in %" G_GUINT64_FORMAT " of its files, such as %s",
                         members->foreign_count, members->first_foreign);

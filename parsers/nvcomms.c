@@ -45,13 +45,20 @@ static const char *const columns[][2] = {
     {"switch_type", "info.label.switch"},
 };
 
+static gboolean is_secret(const char *setting)
+{
+    static GRegex *pattern;
+    if (g_once_init_enter(&pattern))
+        g_once_init_leave(&pattern,
+                          g_regex_new(CP_SECRETS_PATTERN, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+    return g_regex_match(pattern, setting, 0, NULL);
+}
+
 void cp_nvcomms_set_variable(CpRun *run, const char *name, const char *value)
 {
     g_autofree char *field = g_strconcat("env.", name, NULL);
     g_autofree char *setting = g_strconcat(name, "=", value, NULL);
-    gboolean is_secret =
-        g_regex_match_simple(CP_SECRETS_PATTERN, setting, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-    cp_fields_set(run->fields, field, is_secret ? CP_SECRETS_HIDDEN : value);
+    cp_fields_set(run->fields, field, is_secret(setting) ? CP_SECRETS_HIDDEN : value);
 }
 
 /* srun OPTIONS env K=V env K=V bash -c [PRE; ]run_test BINARY FLAGS[; POST] */

@@ -128,9 +128,11 @@ static void take(CpLog *log, char *line)
     }
     gboolean is_row = strcmp(kind, "row") == 0;
     gboolean is_columns = strcmp(kind, "columns") == 0;
+    /* After a failure, the other ranks may go on printing for a while. */
+    gboolean ended_well = log->ended && log->run->status == CP_STATUS_OK;
     if (strcmp(kind, "begin") == 0) {
         cp_log_begin_run(log, "commsperf", NULL);
-    } else if (!log->run || (log->ended && (is_columns || strcmp(kind, "facts") == 0))) {
+    } else if (!log->run || (ended_well && (is_columns || strcmp(kind, "facts") == 0))) {
         cp_log_begin_run(log, "commsperf", NULL);
         cp_log_doubt_labels(log, "its first line is missing or garbled");
     }

@@ -54,10 +54,13 @@ static const char *find_header(const char *line)
 /* A header stands in for a title that was lost. */
 static const char *find_start(const char *line)
 {
+    static const char *const telltales[] = {"Latency (us)", "Latency(us)", "Overall(us)",
+                                            "Bandwidth (MB/s)", "Messages/s"};
     const char *title = find_title(line), *header = title ? NULL : find_header(line);
-    gboolean is_ours =
-        header && (strstr(header, "(us)") || strstr(header, "MB/s")) && !strstr(header, "busbw");
-    return is_ours ? header : title;
+    for (gsize i = 0; header && i < G_N_ELEMENTS(telltales); i++)
+        if (strstr(header, telltales[i]))
+            return header;
+    return title;
 }
 
 /* "Non-blocking All-to-All Personalized Exchange Latency" is "ialltoall". */

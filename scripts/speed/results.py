@@ -9,6 +9,7 @@ are dropped. Exits 1 if a target is missed.
 import argparse
 import gzip
 import io
+import json
 import os
 import random
 import subprocess
@@ -22,10 +23,13 @@ from urllib.parse import urlsplit
 
 SOURCE = Path(__file__).resolve().parents[2]
 COMMSPERF = str(
-    Path(os.environ.get("COMMSPERF_BUILD", SOURCE / "build")).resolve() / "bin/commsperf"
+    Path(os.environ.get("COMMSPERF_BUILD", SOURCE / "build")).resolve()
+    / "bin/commsperf"
 )
+FIXTURES = SOURCE / "tests/fixtures"
 SIZES = 32
 MILLION = 1_000_000
+SWEEP_BYTES = (0, 1_500_000, 15_000_000)
 USED_COLUMNS = (
     "run_key,position,dtype,op,placement,root,size_bytes,count,time_us,algbw_gb_s,busbw_gb_s,"
     "wrong,status"
@@ -41,7 +45,9 @@ class Cost:
 def run(*command: str) -> Cost:
     start = time.perf_counter()
     subprocess.run(
-        ["/usr/bin/time", "-f%M", "-opeak", *command], stdout=subprocess.DEVNULL, check=True
+        ["/usr/bin/time", "-f%M", "-opeak", *command],
+        stdout=subprocess.DEVNULL,
+        check=True,
     )
     return Cost(time.perf_counter() - start, int(Path("peak").read_text()) / 1024)
 
@@ -73,10 +79,13 @@ def nccl_log(rng: random.Random) -> str:
     for size in (8 << step for step in range(SIZES)):
         times = [(20 + size / 2e5) * (1 + rng.random() / 10) for _ in range(2)]
         halves = "".join(
-            f"  {t:7.2f}  {size / t / 1e3:6.2f}  {size / t / 571:6.2f}       0" for t in times
+            f"  {t:7.2f}  {size / t / 1e3:6.2f}  {size / t / 571:6.2f}       0"
+            for t in times
         )
         lines.append(f"{size:12}  {size // 4:12}     float     sum      -1{halves}")
-    return "\n".join([*lines, "# Out of bounds values : 0 OK", "# Avg bus bandwidth    : 99\n"])
+    return "\n".join(
+        [*lines, "# Out of bounds values : 0 OK", "# Avg bus bandwidth    : 99\n"]
+    )
 
 
 def log_of(table_rows: int) -> str:
@@ -92,7 +101,10 @@ def sweep_members(ranks: int) -> Iterator[tuple[str, str]]:
     """What nvcomms-perf leaves of 24 runs: 50 files that matter, and four members for each rank."""
     rng = random.Random(ranks)
     root = "sweep_baremetal-nccl_user_77/LOG_20270102-1800_77_birch_sweep_N256"
-    yield f"{root}/test_sweep_metadata.yml", 'system_metadata:\n  system_name: "birch"\n'
+    yield (
+        f"{root}/test_sweep_metadata.yml",
+        'system_metadata:\n  system_name: "birch"\n',
+    )
     yield f"{root}/test_set_metadata.yml", 'library:\n  name: "nccl"\n'
     for number in range(24):
         step = f"1_{number}_LOG_all_reduce_env{number}_args1_job77_iter1"
@@ -100,7 +112,9 @@ def sweep_members(ranks: int) -> Iterator[tuple[str, str]]:
             folder = f"{root}/{step}/rank{rank}_node{rank // 8}"
             debug = f"node{rank // 8}:{rng.randrange(99999)} [{rank % 8}] NCCL INFO comm {rng.getrandbits(48):#x}\n"
             yield folder + "/", ""
-            yield from ((f"{folder}/{name}", "") for name in ("stdout.txt", "stderr.txt"))
+            yield from (
+                (f"{folder}/{name}", "") for name in ("stdout.txt", "stderr.txt")
+            )
             yield f"{folder}/nccl_debug_file.txt", debug * 8
         yield f"{root}/{step}.txt", nccl_log(rng)
         yield f"{root}/{step}.yml", f'log_name: "{step}.txt"\niteration: "{number}"\n'
@@ -122,7 +136,9 @@ def archive_of(members: int) -> str:
 
 
 def csv_of(log: str) -> str:
-    return made(f"{log}.csv", lambda path: run(COMMSPERF, "convert", log, "-o", f"csv:{path}"))
+    return made(
+        f"{log}.csv", lambda path: run(COMMSPERF, "convert", log, "-o", f"csv:{path}")
+    )
 
 
 def narrow_file_of(log: str) -> str:
@@ -145,7 +161,10 @@ def narrow_file_of(log: str) -> str:
 def time_archive(repeats: int) -> bool:
     archive = archive_of(200_000)
     pairs = [
-        (run(COMMSPERF, "convert", archive, "-o", "out.csv"), run("gzip", "-dc", archive))
+        (
+            run(COMMSPERF, "convert", archive, "-o", "out.csv"),
+            run("gzip", "-dc", archive),
+        )
         for _ in range(repeats)
     ]
     ours, peer = (min(costs) for costs in zip(*pairs))
@@ -163,7 +182,9 @@ def time_logs(repeats: int) -> bool:
     ratio = peer.seconds / ours.seconds
     figures = f"{ours.seconds:.2f} s in {ours.mib:.0f} MiB, pandas {peer.seconds:.1f} s in {peer.mib:.0f} MiB, {ratio:.1f} times"
     return verdict(
-        "a million table rows, twice as fast in 100 MiB", figures, ratio >= 2 and ours.mib < 100
+        "a million table rows, twice as fast in 100 MiB",
+        figures,
+        ratio >= 2 and ours.mib < 100,
     )
 
 
@@ -179,6 +200,115 @@ def time_growth(_repeats: int) -> bool:
     return verdict("32, a million and ten million table rows", figures, met)
 
 
+def repeated(fixture: Path, size: int) -> str:
+    """Short runs, one after another, so that the cost of a run shows as well as that of a row."""
+    text = fixture.read_bytes()
+    return made(
+        f"{size}.{fixture.name}",
+        lambda path: path.write_bytes(text * (size // len(text) or 1)),
+    )
+
+
+def job_of(size: int) -> str:
+    """The stored tarball, with its runs repeated until their files have `size` bytes."""
+    with tarfile.open(FIXTURES / "format-1/results.tar.gz") as tar:
+        files = {
+            member.name.partition("/")[2]: file.read()
+            for member in tar
+            if "/recording/" not in member.name and (file := tar.extractfile(member))
+        }
+    journal = [json.loads(line) for line in files.pop("runs.jsonl").splitlines()]
+    runs = {name: files.pop(name) for name in list(files) if name.startswith("runs/")}
+    copies = range(size // sum(map(len, runs.values())) or 1)
+    files["runs.jsonl"] = "".join(
+        json.dumps(
+            {**entry, "folder": entry["folder"].replace("runs/", f"runs/{copy}-")}
+        )
+        + "\n"
+        for copy in copies
+        for entry in journal
+    ).encode()
+    for copy in copies:
+        files |= {
+            name.replace("runs/", f"runs/{copy}-"): data for name, data in runs.items()
+        }
+
+    def write(path: Path) -> None:
+        with tarfile.open(path, "w:gz", compresslevel=1) as tar:
+            for name, data in files.items():
+                info = tarfile.TarInfo(f"job/{name}")
+                info.size = len(data)
+                tar.addfile(info, io.BytesIO(data))
+
+    return made(f"{size}.job.tar.gz", write)
+
+
+def sweep_commands(size: int) -> Iterator[tuple[str, list[str]]]:
+    for fixture in sorted((FIXTURES / "logs").iterdir()):
+        if fixture.name != "records.csv":
+            yield (
+                f"convert {fixture.name}",
+                ["convert", repeated(fixture, size), "-o", "out.csv"],
+            )
+    job = job_of(10 * size)
+    forms = {
+        "tarball": job,
+        "CSV": csv_of(job),
+        "JSON Lines": made(
+            f"{job}.jsonl",
+            lambda path: run(COMMSPERF, "convert", job, "-o", f"jsonl:{path}"),
+        ),
+        "SQLite": made(
+            f"{job}.db",
+            lambda path: run(COMMSPERF, "upload", job, "--db-url", str(path)),
+        ),
+    }
+    for form, path in forms.items():
+        yield f"convert {form}", ["convert", path, "-o", "out.csv"]
+    yield "convert tarball to JSON Lines", ["convert", job, "-o", "out.jsonl"]
+    yield "upload tarball to SQLite", ["upload", job, "--db-url", "speed.db"]
+
+
+def time_sweep(repeats: int) -> bool:
+    def once(words: list[str]) -> Cost:
+        Path("speed.db").unlink(missing_ok=True)
+        return run(COMMSPERF, *words)
+
+    met = True
+    for commands in zip(*map(sweep_commands, SWEEP_BYTES)):
+        small, large, larger = (
+            min(once(words) for _ in range(repeats)) for _, words in commands
+        )
+        figures = ", ".join(
+            f"{cost.seconds:.3f} s in {cost.mib:.0f} MiB"
+            for cost in (small, large, larger)
+        )
+        met &= verdict(
+            commands[0][0],
+            figures,
+            small.seconds < 0.05
+            and larger.seconds < 12 * large.seconds
+            and larger.mib < 10 * large.mib,
+        )
+    return met
+
+
+def time_records(repeats: int) -> bool:
+    log = log_of(MILLION // 2)
+    lines = made(
+        f"{log}.jsonl",
+        lambda path: run(COMMSPERF, "convert", log, "-o", f"jsonl:{path}"),
+    )
+    for form, path in (("CSV", csv_of(log)), ("JSON Lines", lines)):
+        cost = min(
+            run(COMMSPERF, "convert", path, "-o", "/dev/null") for _ in range(repeats)
+        )
+        print(
+            f"a million records from {form}: {cost.seconds:.2f} s in {cost.mib:.0f} MiB"
+        )
+    return True
+
+
 @dataclass(frozen=True)
 class Database:
     url: str
@@ -192,7 +322,9 @@ class Database:
         if self.url.startswith("sqlite"):
             Path("speed.db").unlink(missing_ok=True)
         else:
-            tables = "commsperf_schema, runs, measurements, run_fields, node_facts, flat"
+            tables = (
+                "commsperf_schema, runs, measurements, run_fields, node_facts, flat"
+            )
             self.execute(f"DROP VIEW IF EXISTS records; DROP TABLE IF EXISTS {tables}")
 
     def upload(self, path: str) -> Cost:
@@ -200,7 +332,9 @@ class Database:
         return run(COMMSPERF, "upload", path, "--db-url", self.url)
 
     def bulk_load(self, path: str, table: str, columns: str, skip: int) -> Cost:
-        return self.execute(self.load.format(file=path, table=table, columns=columns, skip=skip))
+        return self.execute(
+            self.load.format(file=path, table=table, columns=columns, skip=skip)
+        )
 
     def load_measurements(self, path: str) -> Cost:
         """Into the table that `upload` fills, with its key."""
@@ -214,8 +348,14 @@ class Database:
         quote = "`" if self.url.startswith("mysql") else '"'
         whole = ["run_key", "position", "root", "size_bytes", "count", "wrong"]
         real = ["time_us", "algbw_gb_s", "busbw_gb_s"]
-        kinds = {**dict.fromkeys(whole, "BIGINT"), **dict.fromkeys(real, "DOUBLE PRECISION")}
-        typed = [f"{quote}{name}{quote} {kinds.get(name, 'TEXT')}" for name in columns.split(",")]
+        kinds = {
+            **dict.fromkeys(whole, "BIGINT"),
+            **dict.fromkeys(real, "DOUBLE PRECISION"),
+        }
+        typed = [
+            f"{quote}{name}{quote} {kinds.get(name, 'TEXT')}"
+            for name in columns.split(",")
+        ]
         self.execute(f"CREATE TABLE flat ({', '.join(typed)})")
         return self.bulk_load(path, "flat", "", skip)
 
@@ -237,10 +377,20 @@ def find_database(name: str) -> Database:
         )
     url = os.environ["COMMSPERF_TEST_MYSQL_URL"]
     part = urlsplit(url)
-    client = ["mariadb", "--no-defaults", "--local-infile", f"-h{part.hostname}", f"-P{part.port}"]
+    client = [
+        "mariadb",
+        "--no-defaults",
+        "--local-infile",
+        f"-h{part.hostname}",
+        f"-P{part.port}",
+    ]
     client += [f"-u{part.username}", f"-p{part.password}", part.path[1:], "-e"]
-    load = "LOAD DATA LOCAL INFILE '{file}' INTO TABLE {table} FIELDS TERMINATED BY ',' "
-    return Database(url, client, load + "OPTIONALLY ENCLOSED BY '\"' IGNORE {skip} LINES {columns}")
+    load = (
+        "LOAD DATA LOCAL INFILE '{file}' INTO TABLE {table} FIELDS TERMINATED BY ',' "
+    )
+    return Database(
+        url, client, load + "OPTIONALLY ENCLOSED BY '\"' IGNORE {skip} LINES {columns}"
+    )
 
 
 def time_database(name: str, repeats: int) -> bool:
@@ -262,14 +412,18 @@ def time_database(name: str, repeats: int) -> bool:
         best(lambda: database.upload(csv_of(log))),
     )
     met = compare(
-        "both from one CSV", from_csv, best(lambda: database.load_bare(csv_of(log), header, 1))
+        "both from one CSV",
+        from_csv,
+        best(lambda: database.load_bare(csv_of(log), header, 1)),
     )
     if name != "sqlite":  # whose loader cannot leave columns out
         met &= compare(
-            "a log, into the same table", from_log, best(lambda: database.load_measurements(narrow))
+            "a log, into the same table",
+            from_log,
+            best(lambda: database.load_measurements(narrow)),
         )
-    compare(
-        "a log, against 13 columns without a key (no target)",
+    met &= compare(
+        "a log, against 13 columns without a key",
         from_log,
         best(lambda: database.load_bare(narrow, USED_COLUMNS, 0)),
     )
@@ -282,23 +436,38 @@ def prepare(_repeats: int) -> bool:
     log_of(MILLION)
     csv_of(log_of(MILLION // 2))
     narrow_file_of(log_of(MILLION // 2))
+    for size in SWEEP_BYTES:
+        list(sweep_commands(size))
     return True
 
 
 def main() -> int:
-    parts = {"prepare": prepare, "archive": time_archive, "logs": time_logs, "growth": time_growth}
+    parts = {
+        "prepare": prepare,
+        "archive": time_archive,
+        "logs": time_logs,
+        "growth": time_growth,
+        "sweep": time_sweep,
+        "records": time_records,
+    }
     every = [*parts, "sqlite", "postgresql", "mariadb"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=every, help=", ".join(every))
-    parser.add_argument("--work", type=Path, required=True, help="a folder with room for 4 GB")
-    parser.add_argument("--repeats", type=int, default=3, help="the best of these counts")
+    parser.add_argument(
+        "--work", type=Path, required=True, help="a folder with room for 4 GB"
+    )
+    parser.add_argument(
+        "--repeats", type=int, default=3, help="the best of these counts"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(every):
         parser.error(f"unknown part {unknown.pop()}")
     arguments.work.mkdir(parents=True, exist_ok=True)
     os.chdir(arguments.work)
     met = [
-        parts[part](arguments.repeats) if part in parts else time_database(part, arguments.repeats)
+        parts[part](arguments.repeats)
+        if part in parts
+        else time_database(part, arguments.repeats)
         for part in arguments.parts
     ]
     return 0 if all(met) else 1
