@@ -11,6 +11,9 @@
 /* With this much more of NEW's launches far slower than its others, it is not the same. */
 #define MOST_DISTURBED 0.25
 
+/* So much slower is not put down to noise, however wide the interval. */
+#define GLARING 1.5
+
 enum { MOST_LAUNCHES_ADVISED = 100 };
 
 const char *cp_verdict_name(CpVerdict verdict)
@@ -150,6 +153,22 @@ guint cp_change_stretch(const CpChange *change, guint first)
     while (end < change->count && change->verdicts[end] == change->verdicts[first])
         end++;
     return end - first;
+}
+
+gboolean cp_change_looks_slower(const CpChange *change, guint index)
+{
+    double tolerance = change->tolerance;
+    const CpShift *shift = &change->shifts[index];
+    if (change->verdicts[index] != CP_VERDICT_UNSURE || shift->estimate < tolerance)
+        return FALSE;
+    const guint *launches = cp_launches_size(change->launches, index)->launches;
+    /* With these launches a system must pass against itself, so noise alone must not do. */
+    if (MIN(launches[CP_BASE], launches[CP_NEW]) >= CP_RECOMMENDED_LAUNCHES)
+        return shift->estimate >= 2 * tolerance &&
+               (shift->estimate >= log(GLARING) || cp_shift_chance(shift, tolerance) <= 0.025);
+    return shift->estimate >= 2 * tolerance || change->count == 1 ||
+           (index > 0 && change->shifts[index - 1].estimate >= tolerance) ||
+           (index + 1 < change->count && change->shifts[index + 1].estimate >= tolerance);
 }
 
 guint cp_change_launches_needed(const CpChange *change, guint index)

@@ -45,6 +45,9 @@ void cp_change_count_disturbed(CpChange *change);
 /* How many sizes from `first` on have its verdict. */
 guint cp_change_stretch(const CpChange *change, guint first);
 
+/* Whether a size has too little data for a verdict, yet looks too slow to let pass. */
+gboolean cp_change_looks_slower(const CpChange *change, guint index);
+
 /* The launches of each side that would probably decide a size with too little data. */
 guint cp_change_launches_needed(const CpChange *change, guint index);
 

@@ -45,11 +45,29 @@ const char *cp_severity_name(CpSeverity severity)
     return names[severity];
 }
 
+char *cp_printable(const char *text)
+{
+    char *line = g_utf8_make_valid(text, -1), *end = line;
+    for (const char *c = line, *next; *c; c = next) {
+        next = g_utf8_next_char(c);
+        if (g_ascii_isprint(*c)) {
+            *end++ = *c;
+            continue;
+        }
+        gunichar letter = g_utf8_get_char(c);
+        gboolean banned = g_unichar_iscntrl(letter) || letter == 0xfffe || letter == 0xffff;
+        end += g_unichar_to_utf8(banned ? ' ' : letter, end);
+    }
+    *end = '\0';
+    return line;
+}
+
 void cp_findings_print(const CpFindings *findings, FILE *out)
 {
     for (guint i = 0; i < findings->len; i++) {
         const CpFinding *finding = findings->pdata[i];
-        fprintf(out, "%s: %s\n", cp_severity_name(finding->severity), finding->message);
+        g_autofree char *line = cp_printable(finding->message);
+        fprintf(out, "%s: %s\n", cp_severity_name(finding->severity), line);
     }
 }
 

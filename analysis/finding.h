@@ -30,6 +30,10 @@ gboolean cp_findings_have_failure(const CpFindings *findings);
 
 const char *cp_severity_name(CpSeverity severity);
 
+/* One line of valid UTF-8, which can neither steer a terminal nor break an XML parser. The caller
+ * frees it. */
+char *cp_printable(const char *text);
+
 /* One line each. */
 void cp_findings_print(const CpFindings *findings, FILE *out);
 

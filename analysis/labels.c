@@ -124,6 +124,17 @@ void cp_labels_add(CpLabels *labels, const char *name, const char *value)
     g_array_insert_val(labels, index, label);
 }
 
+void cp_labels_add_cell(CpLabels *labels, const CpColumn *column, const void *record)
+{
+    if (cp_column_is_empty(column, record))
+        return;
+    char number[24] = "";
+    if (column->type == CP_COLUMN_INTEGER)
+        g_snprintf(number, sizeof number, "%" G_GINT64_FORMAT, CP_CELL_INTEGER(record, column));
+    cp_labels_add(labels, column->name,
+                  column->type == CP_COLUMN_TEXT ? CP_CELL_TEXT(record, column) : number);
+}
+
 char *cp_labels_file_pattern(const char *source)
 {
     char *file = g_path_get_basename(source);
@@ -147,15 +158,9 @@ static void add_file(CpLabels *labels, const char *source)
 CpLabels *cp_labels_of_run(const CpRun *run)
 {
     CpLabels *labels = cp_labels_new();
-    for (const CpColumn *column = cp_run_columns; column->name; column++) {
-        if (!find_known(column->name) || cp_column_is_empty(column, run))
-            continue;
-        char number[24] = "";
-        if (column->type == CP_COLUMN_INTEGER)
-            g_snprintf(number, sizeof number, "%" G_GINT64_FORMAT, CP_CELL_INTEGER(run, column));
-        cp_labels_add(labels, column->name,
-                      column->type == CP_COLUMN_TEXT ? CP_CELL_TEXT(run, column) : number);
-    }
+    for (const CpColumn *column = cp_run_columns; column->name; column++)
+        if (find_known(column->name))
+            cp_labels_add_cell(labels, column, run);
     if (!run->benchmark && run->source)
         add_file(labels, run->source);
     for (guint i = 0; i < run->fields->len; i++) {

@@ -41,6 +41,9 @@ CpLabels *cp_labels_filter(const CpLabels *labels, CpDimensionFilter counts, gco
  * library" (a variable's "default") and "does not apply" (op "none", root -1). */
 void cp_labels_add(CpLabels *labels, const char *name, const char *value);
 
+/* The same for a text or integer cell of a run or a row. */
+void cp_labels_add_cell(CpLabels *labels, const CpColumn *column, const void *record);
+
 const char *cp_labels_get(const CpLabels *labels, const char *name); /* NULL if absent */
 
 /* An environment variable, whether the test set it or it was in force anyway. */

@@ -14,6 +14,7 @@ analysis_libanalysis_a_SOURCES = \
 	analysis/compare/match.c analysis/compare/match.h \
 	analysis/compare/verdicts.c analysis/compare/verdicts.h \
 	analysis/finding.c analysis/finding.h \
+	analysis/hostset.c analysis/hostset.h \
 	analysis/labels.c analysis/labels.h \
 	analysis/launches.c analysis/launches.h \
 	analysis/outcome.c analysis/outcome.h \

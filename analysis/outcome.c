@@ -70,22 +70,9 @@ void cp_json_set_labels(json_t *object, const CpLabels *labels)
     json_object_set_new(object, "labels", members);
 }
 
-/* One line, which can neither steer a terminal nor break an XML parser. */
-static char *printable(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *line = g_string_new(NULL);
-    for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
-        gunichar letter = g_utf8_get_char(c);
-        gboolean banned = g_unichar_iscntrl(letter) || letter == 0xfffe || letter == 0xffff;
-        g_string_append_unichar(line, banned ? ' ' : letter);
-    }
-    return g_string_free(line, FALSE);
-}
-
 static void print_line(const char *prefix, const char *text, gboolean markdown, FILE *out)
 {
-    g_autofree char *line = printable(text);
+    g_autofree char *line = cp_printable(text);
     fputs(prefix, out);
     if (markdown)
         cp_markdown_print_text(line, out);
@@ -139,7 +126,7 @@ void cp_outcome_print_markdown(const CpOutcome *outcome, FILE *out)
 
 static char *xml_text(const char *text)
 {
-    g_autofree char *line = printable(text);
+    g_autofree char *line = cp_printable(text);
     return g_markup_escape_text(line, -1);
 }
 

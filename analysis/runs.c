@@ -17,14 +17,6 @@ gboolean cp_run_is_checked(const CpRun *run)
     return FALSE;
 }
 
-gboolean cp_runs_any_checked(const GPtrArray *runs)
-{
-    for (guint i = 0; i < runs->len; i++)
-        if (cp_run_is_checked(runs->pdata[i]))
-            return TRUE;
-    return FALSE;
-}
-
 gboolean cp_run_used_sockets(const CpRun *run)
 {
     const char *network = cp_fields_get(run->fields, "info.network");

@@ -8,7 +8,6 @@ CpStatus cp_run_verdict(const CpRun *run);
 
 /* Whether any row's values were checked. */
 gboolean cp_run_is_checked(const CpRun *run);
-gboolean cp_runs_any_checked(const GPtrArray *runs);
 
 /* Whether NCCL sent the run's data through TCP sockets. On one node it only opens them. */
 gboolean cp_run_used_sockets(const CpRun *run);

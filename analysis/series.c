@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/runs.h"
 #include "core/stats.h"
 
 enum { MAX_ROW_DIMENSIONS = 16 };
@@ -42,7 +43,7 @@ static CpSeries *series_new(CpLabels *labels)
     CpSeries *series = g_new(CpSeries, 1);
     *series =
         (CpSeries){labels, g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(CpSeriesPoint)),
-                   g_array_new(FALSE, FALSE, sizeof(CpSample))};
+                   g_array_new(FALSE, FALSE, sizeof(CpSample)), FALSE};
     return series;
 }
 
@@ -61,16 +62,8 @@ static CpLabels *labels_of_row(const Collector *collector, const CpLabels *of_ru
                                const CpMeasurement *row)
 {
     CpLabels *labels = cp_labels_filter(of_run, NULL, NULL);
-    for (guint i = 0; i < collector->column_count; i++) {
-        const CpColumn *column = collector->columns[i];
-        if (cp_column_is_empty(column, row))
-            continue;
-        char number[24];
-        if (column->type == CP_COLUMN_INTEGER)
-            g_snprintf(number, sizeof number, "%" G_GINT64_FORMAT, CP_CELL_INTEGER(row, column));
-        cp_labels_add(labels, column->name,
-                      column->type == CP_COLUMN_TEXT ? CP_CELL_TEXT(row, column) : number);
-    }
+    for (guint i = 0; i < collector->column_count; i++)
+        cp_labels_add_cell(labels, collector->columns[i], row);
     return labels;
 }
 
@@ -108,6 +101,7 @@ static void collect_run(Collector *collector, CpRun *run)
         of_run = kept;
         g_hash_table_add(collector->run_labels, g_steal_pointer(&kept));
     }
+    gboolean checked = cp_run_is_checked(run);
     for (guint i = 0; i < cp_rows_count(run->rows); i++) {
         const CpMeasurement *row = cp_rows_at(run->rows, i);
         if (!row->skipped && isnan(row->time_us) && isnan(row->algbw_gb_s) &&
@@ -116,20 +110,19 @@ static void collect_run(Collector *collector, CpRun *run)
         CpSeries *series = series_of_row(collector, of_run, row);
         if (series->runs->len == 0 || series->runs->pdata[series->runs->len - 1] != run)
             g_ptr_array_add(series->runs, run);
+        series->checked |= checked;
         CpSample sample = {
-            run,
-            row->size_bytes,
-            row->wrong,
-            row->elapsed_s,
-            row->time_us,
-            row->time_low_us,
-            row->time_high_us,
-            row->time_mean_us,
-            row->time_max_us,
-            row->algbw_gb_s,
-            row->busbw_gb_s,
-            i,
-            row->skipped,
+            .run = run,
+            .size_bytes = row->size_bytes,
+            .elapsed_s = row->elapsed_s,
+            .time_us = row->time_us,
+            .algbw_gb_s = row->algbw_gb_s,
+            .busbw_gb_s = row->busbw_gb_s,
+            .time_low_us = (float)row->time_low_us,
+            .time_high_us = (float)row->time_high_us,
+            .time_mean_us = (float)row->time_mean_us,
+            .row = i,
+            .skipped = row->skipped,
         };
         g_array_append_val(series->samples, sample);
     }
@@ -139,6 +132,13 @@ static int compare_sizes(gconstpointer a, gconstpointer b)
 {
     gint64 left = ((const CpSample *)a)->size_bytes, right = ((const CpSample *)b)->size_bytes;
     return (left > right) - (left < right);
+}
+
+CpSpread cp_spread_of(double *values, gsize count)
+{
+    double median = cp_stats_median(values, count);
+    return count < 2 ? (CpSpread){median, NAN, NAN}
+                     : (CpSpread){median, values[0], values[count - 1]};
 }
 
 static CpSpread spread_of(const CpSeriesPoint *point, gsize figure_offset, GArray *scratch)
@@ -151,10 +151,7 @@ static CpSpread spread_of(const CpSeriesPoint *point, gsize figure_offset, GArra
         if (!point->samples[i].skipped && isfinite(value))
             values[count++] = value;
     }
-    if (count < 2)
-        return (CpSpread){count ? values[0] : NAN, NAN, NAN};
-    cp_stats_sort(values, count);
-    return (CpSpread){cp_stats_sorted_quantile(values, count, 0.5), values[0], values[count - 1]};
+    return cp_spread_of(values, count);
 }
 
 static void take_own_interval(CpSeriesPoint *point)
@@ -216,6 +213,16 @@ GPtrArray *cp_series_collect(const GPtrArray *runs, CpDimensionFilter counts, gc
     for (guint i = 0; i < collector.series->len; i++)
         make_points(collector.series->pdata[i], scratch);
     return collector.series;
+}
+
+CpSpread cp_series_point_cost(const CpSeriesPoint *point)
+{
+    if (!point)
+        return (CpSpread){NAN, NAN, NAN};
+    if (!isnan(point->time_us.median))
+        return point->time_us;
+    CpSpread rate = isnan(point->algbw_gb_s.median) ? point->busbw_gb_s : point->algbw_gb_s;
+    return (CpSpread){1 / rate.median, 1 / rate.high, 1 / rate.low};
 }
 
 const CpSeriesPoint *cp_series_find(const CpSeries *series, gint64 size_bytes)
@@ -321,7 +328,7 @@ CpSeries *cp_series_pool(const GPtrArray *series)
     if (series->len == 1) {
         const CpSeries *only = series->pdata[0];
         CpSeries shared = {cp_series_common(series), g_ptr_array_ref(only->runs),
-                           g_array_ref(only->points), g_array_ref(only->samples)};
+                           g_array_ref(only->points), g_array_ref(only->samples), only->checked};
         return g_memdup2(&shared, sizeof shared);
     }
     CpSeries *pool = series_new(cp_series_common(series));
@@ -329,6 +336,7 @@ CpSeries *cp_series_pool(const GPtrArray *series)
     for (guint i = 0; i < series->len; i++) {
         const CpSeries *one = series->pdata[i];
         g_array_append_vals(pool->samples, one->samples->data, one->samples->len);
+        pool->checked |= one->checked;
         for (guint j = 0; j < one->runs->len; j++)
             if (g_hash_table_add(seen, one->runs->pdata[j]))
                 g_ptr_array_add(pool->runs, one->runs->pdata[j]);

@@ -2,21 +2,24 @@
 #pragma once
 #include "analysis/labels.h"
 
-/* The figures of one row. An empty one is NAN or CP_NO_INTEGER. */
+/* The figures of one row, in 64 bytes. An empty one is NAN or CP_NO_INTEGER. */
 typedef struct {
     const CpRun *run;
-    gint64 size_bytes, wrong;
+    gint64 size_bytes;
     double elapsed_s;
-    double time_us, time_low_us, time_high_us, time_mean_us, time_max_us;
-    double algbw_gb_s, busbw_gb_s;
-    guint row; /* for the other columns: cp_rows_at(run->rows, row) */
-    gboolean skipped;
+    double time_us, algbw_gb_s, busbw_gb_s;
+    float time_low_us, time_high_us, time_mean_us;
+    guint row : 31; /* for the other columns: cp_rows_at(run->rows, row) */
+    guint skipped : 1;
 } CpSample;
 
 typedef struct {
     double median;
     double low, high; /* the range over several samples; of a single one, its interval or NAN */
 } CpSpread;
+
+/* The median and the range of `values`, which it sorts. Fewer than two have no range. */
+CpSpread cp_spread_of(double *values, gsize count);
 
 typedef struct {
     gint64 size_bytes;       /* CP_NO_INTEGER for a barrier */
@@ -30,12 +33,16 @@ typedef struct {
     GPtrArray *runs;  /* of borrowed CpRun, in input order */
     GArray *points;   /* of CpSeriesPoint, by rising size */
     GArray *samples;  /* of CpSample: those of the points, one after another */
+    gboolean checked; /* some of its runs checked their values */
 } CpSeries;
 
 static inline const CpSeriesPoint *cp_series_point(const CpSeries *series, guint index)
 {
     return &g_array_index(series->points, CpSeriesPoint, index);
 }
+
+/* The time or, where a tool gives none, the inverse of the bandwidth. NULL gives NAN. */
+CpSpread cp_series_point_cost(const CpSeriesPoint *point);
 
 /* The point of that size, or NULL. */
 const CpSeriesPoint *cp_series_find(const CpSeries *series, gint64 size_bytes);

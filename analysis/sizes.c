@@ -13,6 +13,12 @@ char *cp_sizes_describe_range(gint64 first_bytes, gint64 last_bytes)
                        cp_bytes_format(last_bytes).text, NULL);
 }
 
+int cp_sizes_compare(gconstpointer a, gconstpointer b)
+{
+    gint64 left = *(const gint64 *)a, right = *(const gint64 *)b;
+    return (left > right) - (left < right);
+}
+
 void cp_size_list_clear(CpSizeList *list)
 {
     g_clear_pointer(&list->ends, g_array_unref);

@@ -5,6 +5,9 @@
 /* "8 B", "8 B to 1 KiB", or "no size" for a barrier's. */
 char *cp_sizes_describe_range(gint64 first_bytes, gint64 last_bytes);
 
+/* Orders two gint64, for sorting and searching. */
+int cp_sizes_compare(gconstpointer a, gconstpointer b);
+
 /* Start from a zeroed one. */
 typedef struct {
     GArray *ends; /* of gint64: the first and last size of each range */

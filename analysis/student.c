@@ -33,16 +33,15 @@ double cp_student_tail(double t, double freedom)
     return t > 0 ? both_tails / 2 : 1 - both_tails / 2;
 }
 
+/* The tail is convex above 0, so Newton's steps from there never overshoot. */
 double cp_student_critical(double tail, double freedom)
 {
-    double low = 0, high = 1;
-    while (high < 1e100 && cp_student_tail(high, freedom) > tail) {
-        low = high;
-        high *= 2;
+    double peak = exp(lgamma((freedom + 1) / 2) - lgamma(freedom / 2)) / sqrt(freedom * M_PI);
+    double t = 0, step = INFINITY;
+    while (step > 1e-7 * t) {
+        double density = peak * pow(1 + t * t / freedom, -(freedom + 1) / 2);
+        step = (cp_student_tail(t, freedom) - tail) / density;
+        t += step;
     }
-    for (int step = 0; step < 24; step++) {
-        double middle = (low + high) / 2;
-        *(cp_student_tail(middle, freedom) > tail ? &low : &high) = middle;
-    }
-    return high;
+    return t;
 }

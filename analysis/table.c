@@ -7,11 +7,8 @@
 
 static const char *keep_text(CpTable *table, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    for (char *c = valid; *c; c++)
-        if (g_ascii_iscntrl(*c))
-            *c = ' ';
-    return g_string_chunk_insert(table->texts, valid);
+    g_autofree char *line = cp_printable(text);
+    return g_string_chunk_insert(table->texts, line);
 }
 
 CpTable *cp_table_new(const char *title, ...)

@@ -3,8 +3,7 @@
 #include "analysis/check/check.h"
 #include "analysis/check/hosts.h"
 #include "cli/command.h"
-#include "cli/dead_logs.h"
-#include "cli/inputs.h"
+#include "cli/results.h"
 #include "cli/outcome.h"
 #include "core/hostlist.h"
 
@@ -81,11 +80,10 @@ int cp_cli_check(int argc, char **argv)
     if (!hardware)
         return cp_cli_fail(CP_EXIT_USAGE, "%s", error->message);
     g_autoptr(CpResults) results = cp_results_new();
-    CpSink sink = cp_results_sink(results);
-    status = cp_inputs_read(inputs, operands, &sink);
+    status = cp_cli_read_results(inputs, operands, results);
     if (status != CP_EXIT_OK)
         return status;
-    cp_dead_logs_add(operands, results);
+    options.lists_results = cp_outcome_output_has_json(&output);
     g_autoptr(CpOutcome) outcome = cp_check(results, hardware, &options);
     return cp_outcome_output_show(&output, outcome, cp_outcome_chart_results,
                                   &(CpReportRequest){.results = results, .hardware = hardware});

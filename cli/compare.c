@@ -2,37 +2,22 @@
 
 #include "analysis/compare/compare.h"
 #include "cli/command.h"
-#include "cli/dead_logs.h"
-#include "cli/inputs.h"
+#include "cli/results.h"
 #include "cli/outcome.h"
 
 static const char details[] =
     "BASE and NEW are each a tarball, a log, a CSV file, a database or a folder of launches.\n"
-    "Give each side " G_STRINGIFY(
-        CP_RECOMMENDED_LAUNCHES) " launches, in turns if you can. A size is slower, faster or the "
-                                 "same\n"
-                                 "only if the noise within and between launches allows that "
-                                 "verdict.\n"
-                                 "\n"
-                                 "Examples:\n"
-                                 "  commsperf compare before.tar.gz after.tar.gz\n"
-                                 "  commsperf compare old/ new/ --strict -o junit.xml -o "
-                                 "changes.html\n"
-                                 "  commsperf compare both.tar.gz --new-if param.variant=new\n"
-                                 "\n"
-                                 "Exit status: 0 if no regression was shown; 1 for a regression, "
-                                 "stalls, or a run that\n"
-                                 "failed or is missing in NEW; 2 for bad usage or unreadable "
-                                 "input.";
-
-static int read_side(CpInputs *inputs, char *operand, CpResults *results)
-{
-    CpSink sink = cp_results_sink(results);
-    char *operands[] = {operand, NULL};
-    int status = cp_inputs_read(inputs, operands, &sink);
-    cp_dead_logs_add(operands, results);
-    return status;
-}
+    "A size is slower, faster or the same only if the noise within and between launches allows\n"
+    "that verdict. Give each side 15 launches, in turns if you can.\n"
+    "\n"
+    "Examples:\n"
+    "  commsperf compare before.tar.gz after.tar.gz\n"
+    "  commsperf compare old/ new/ -o junit.xml -o changes.html\n"
+    "  commsperf compare both.tar.gz --new-if param.variant=new\n"
+    "\n"
+    "Exit status: 1 if NEW is slower, looks slower on too little data, stalls, or has a run that\n"
+    "failed or is missing; 2 for bad usage or unreadable input; else 0.";
+G_STATIC_ASSERT(CP_RECOMMENDED_LAUNCHES == 15);
 
 static int read_apart(CpInputs *inputs, char **operands, CpResults *base, CpResults *new)
 {
@@ -45,8 +30,8 @@ static int read_apart(CpInputs *inputs, char **operands, CpResults *base, CpResu
                            "compare takes two inputs, BASE and NEW, not %u; put the launches of "
                            "each side in a folder",
                            g_strv_length(operands));
-    int status = read_side(inputs, operands[0], base);
-    return status ? status : read_side(inputs, operands[1], new);
+    int status = cp_cli_read_results(inputs, (char *[]){operands[0], NULL}, base);
+    return status ? status : cp_cli_read_results(inputs, (char *[]){operands[1], NULL}, new);
 }
 
 static int read_together(CpInputs *inputs, char **operands, const char *condition, CpResults *base,
@@ -56,8 +41,7 @@ static int read_together(CpInputs *inputs, char **operands, const char *conditio
     if (g_strv_length(parts) != 2)
         return cp_cli_fail(CP_EXIT_USAGE, "--new-if takes COLUMN=VALUE, not '%s'", condition);
     g_autoptr(CpResults) both = cp_results_new();
-    CpSink sink = cp_results_sink(both);
-    int status = cp_inputs_read(inputs, operands, &sink);
+    int status = cp_cli_read_results(inputs, operands, both);
     if (status != CP_EXIT_OK)
         return status;
     cp_compare_split(both, parts[0], parts[1], base, new);
@@ -75,7 +59,9 @@ int cp_cli_compare(int argc, char **argv)
     const CpFlag flags[] = {
         {"tolerance", 0, "PERCENT", "a smaller change of time is none (default: 5)",
          .real = &options.tolerance_percent, .min = 0.1, .max = 1000},
-        {"strict", .help = "also fail where there is not enough data", .set = &strict},
+        {"strict",
+         .help = "fail wherever there is not enough data, not only where NEW looks slower",
+         .set = &strict},
         {"allow-missing", .help = "only warn of tests and sizes that NEW lacks",
          .set = &allow_missing},
         {"new-if", 0, "COLUMN=VALUE",

@@ -3,10 +3,9 @@
 #include "analysis/diagnose/diagnose.h"
 #include "analysis/trace/review.h"
 #include "cli/command.h"
-#include "cli/inputs.h"
+#include "cli/results.h"
 #include "cli/outcome.h"
 #include "cli/recordings.h"
-#include "report/results/report.h"
 
 static const char details[] =
     "It reads the results of the testset 'diagnose', of commsperf-pairs, of any test that ran in\n"
@@ -16,7 +15,8 @@ static const char details[] =
     "  commsperf run --system CLUSTER_1 --testset diagnose --nodes 64\n"
     "  commsperf diagnose RESULT.tar.gz -o diagnosis.html\n"
     "\n"
-    "Exit status: 1 for a suspect or a failed run, 2 for bad usage or unreadable input, else 0.";
+    "Exit status: 1 for a suspect, a failed run, a part that may be slow or went unmeasured, or\n"
+    "input with nothing to compare; 2 for bad usage or unreadable input; else 0.";
 
 int cp_cli_diagnose(int argc, char **argv)
 {
@@ -43,11 +43,10 @@ int cp_cli_diagnose(int argc, char **argv)
 
     g_autoptr(GPtrArray) recordings = cp_cli_recordings_new();
     g_autoptr(CpResults) results = cp_results_new();
-    CpSink sink = cp_results_sink(results);
     status = cp_cli_take_recordings(operands, recordings);
     gboolean has_results = operands[0] || cp_inputs_have_typed(inputs) || recordings->len == 0;
     if (status == CP_EXIT_OK && has_results)
-        status = cp_inputs_read(inputs, operands, &sink);
+        status = cp_cli_read_results(inputs, operands, results);
     if (status != CP_EXIT_OK)
         return status;
     g_autoptr(CpOutcome) outcome = cp_outcome_new("Diagnosis");

@@ -8,7 +8,6 @@ bin_commsperf_SOURCES = \
 	cli/command.c cli/command.h \
 	cli/compare.c \
 	cli/convert.c \
-	cli/dead_logs.c cli/dead_logs.h \
 	cli/diagnose.c \
 	cli/doctor.c \
 	cli/gen.c \
@@ -22,6 +21,7 @@ bin_commsperf_SOURCES = \
 	cli/recordings.c cli/recordings.h \
 	cli/replay.c \
 	cli/report.c \
+	cli/results.c cli/results.h \
 	cli/run.c \
 	cli/stat.c \
 	cli/submit.c cli/submit.h \

@@ -110,6 +110,7 @@ int cp_outcome_output_show(const CpOutcomeOutput *output, const CpOutcome *outco
             document = cp_document_of_outcome(outcome);
             if (add_charts)
                 add_charts(document, data);
+            cp_document_limit_charts(document, CP_OUTPUT_MAX_CHARTS);
         }
         if (printer_for(target) ? !write_text(outcome, target, &error)
                                 : !cp_output_write(document, &CP_OUTPUT_DEFAULTS, target, &error))

@@ -2,7 +2,7 @@
 
 #include "cli/browser.h"
 #include "cli/command.h"
-#include "cli/inputs.h"
+#include "cli/results.h"
 #include "cli/recordings.h"
 #include "report/output.h"
 #include "report/results/report.h"
@@ -214,7 +214,6 @@ int cp_cli_report(int argc, char **argv)
         return cp_cli_fail(CP_EXIT_USAGE, "%s", error->message);
 
     g_autoptr(CpResults) results = cp_results_new();
-    CpSink sink = cp_results_sink(results);
     g_auto(CpScratch) scratch = NULL;
     g_autoptr(GPtrArray) recordings = cp_cli_recordings_new();
     status = options.recording
@@ -226,7 +225,7 @@ int cp_cli_report(int argc, char **argv)
         return cp_cli_fail(CP_EXIT_USAGE, "--csv is for benchmarks; 'commsperf convert' writes a "
                                           "trace's records, and -o FILE.csv a profile's");
     if (operands[0] || cp_inputs_have_typed(inputs) || (!recordings->len && status == CP_EXIT_OK)) {
-        int read = cp_inputs_read(inputs, operands, &sink);
+        int read = cp_cli_read_results(inputs, operands, results);
         status = MAX(status, read);
     }
     if (status != CP_EXIT_OK &&

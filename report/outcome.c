@@ -11,9 +11,10 @@ void cp_section_add_outcome(CpSection *section, const CpOutcome *outcome)
 CpDocument *cp_document_of_outcome(const CpOutcome *outcome)
 {
     CpDocument *document = cp_document_new(outcome->title);
-    cp_document_add_verdict(document,
-                            cp_outcome_passed(outcome) ? CP_SEVERITY_NOTE : CP_SEVERITY_FAILURE,
-                            "%s", outcome->summary);
+    CpSeverity severity = cp_outcome_passed(outcome) ? CP_SEVERITY_NOTE : CP_SEVERITY_FAILURE;
+    for (guint i = 0; i < outcome->findings->len; i++)
+        severity = MAX(severity, ((const CpFinding *)outcome->findings->pdata[i])->severity);
+    cp_document_add_verdict(document, severity, "%s", outcome->summary);
     cp_section_add_outcome(cp_document_add_section(document, "Summary"), outcome);
     return document;
 }

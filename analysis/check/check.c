@@ -13,7 +13,7 @@ typedef struct {
     CpHostBook *book;
     const char *const *varying; /* the labels that tell the results apart, but for their place */
     CpTable *judged, *unjudged;
-    json_t *figures;
+    json_t *figures;        /* NULL unless they are wanted */
     GHashTable *limits_met; /* the limits that found something to judge */
 } Check;
 
@@ -123,6 +123,8 @@ static void record(Check *check, const CpJudgement *judgement)
     CpFinding *finding = cp_findings_add(
         severity == CP_SEVERITY_FAILURE ? check->outcome->findings : check->outcome->items,
         severity, kinds[judgement->verdict], subject, "%s", message);
+    if (severity != CP_SEVERITY_FAILURE && !check->figures)
+        return;
     cp_json_set_labels(finding->facts, series->labels);
     cp_json_set_text(finding->facts, "verdict", cp_check_verdict_names[judgement->verdict]);
     cp_json_set_text(finding->facts, "part", cp_part_names[judgement->part]);
@@ -135,7 +137,8 @@ static void record(Check *check, const CpJudgement *judgement)
     cp_json_set_text(finding->facts, "unit", judgement->unit);
     g_autofree char *remarks = remarks_of(judgement);
     cp_json_set_text(finding->facts, "remark", remarks);
-    json_array_append(check->figures, finding->facts);
+    if (check->figures)
+        json_array_append(check->figures, finding->facts);
 }
 
 /* `judgement` is the worst of `count` that ended alike. */
@@ -211,8 +214,9 @@ static void judge_test(Check *check, const GPtrArray *test)
                 continue;
             guint before = judgements->len;
             cp_judge_by_limit(series, limit, judgements);
-            if (!cp_limit_has_bound(limit) ||
-                (judgements->len > before && cp_limit_is_reached(limit, series)))
+            if (cp_limit_has_bound(limit)
+                    ? judgements->len > before && cp_limit_is_reached(limit, series)
+                    : !isnan(expectation.busbw_gb_s))
                 g_hash_table_add(check->limits_met, limit);
         }
     }
@@ -236,9 +240,7 @@ static void report_idle_limits(Check *check)
         const CpLimit *limit = check->hardware->limits->pdata[i];
         if (!g_hash_table_contains(check->limits_met, limit))
             cp_findings_add(
-                check->outcome->findings,
-                cp_limit_has_bound(limit) ? CP_SEVERITY_FAILURE : CP_SEVERITY_WARNING,
-                "too_little_data", limit->origin,
+                check->outcome->findings, CP_SEVERITY_FAILURE, "too_little_data", limit->origin,
                 "Too little data: no result matches the limit at %s and covers its sizes.",
                 limit->origin);
     }
@@ -287,7 +289,7 @@ CpOutcome *cp_check(const CpResults *results, const CpHardware *hardware,
             cp_table_new("Measured against expected", "verdict", "test", "where", "size",
                          "measured", "expected", "ratio", "limit", "unit", "basis", "remark", NULL),
         .unjudged = cp_table_new("No expectation", "test", "because", NULL),
-        .figures = json_array(),
+        .figures = options && options->lists_results ? json_array() : NULL,
         .limits_met = limits_met,
     };
     if (options && options->hosts)
@@ -302,7 +304,8 @@ CpOutcome *cp_check(const CpResults *results, const CpHardware *hardware,
     cp_runs_report_warnings(results->runs, "A run", check.outcome->findings);
     judge_results(&check, results);
 
-    json_object_set_new(check.outcome->details, "results", check.figures);
+    if (check.figures)
+        json_object_set_new(check.outcome->details, "results", check.figures);
     cp_outcome_add_table(check.outcome, check.judged);
     cp_outcome_add_table(check.outcome, check.unjudged);
     cp_host_book_conclude(book, check.outcome);

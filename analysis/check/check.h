@@ -7,6 +7,7 @@
 typedef struct {
     const char *hosts;                /* a list of hosts that must pass, in the results or not */
     gboolean required[CP_PART_COUNT]; /* parts that must pass even if no run tried them */
+    gboolean lists_results;           /* the details hold every result */
 } CpCheckOptions;
 
 /* `options` may be NULL. The caller frees the result. */

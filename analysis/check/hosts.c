@@ -21,7 +21,7 @@ typedef struct {
     CpCheckVerdict parts[CP_PART_COUNT];
     gboolean suspect[CP_PART_COUNT];
     gboolean run_failed;
-    GHashTable *sound_gpus; /* a set of interned names */
+    GHashTable *sound_gpus; /* a set of interned names; NULL before the first */
 } Host;
 
 struct CpHostBook {
@@ -36,7 +36,7 @@ static void free_host(gpointer data)
 {
     Host *host = data;
     g_free(host->name);
-    g_hash_table_unref(host->sound_gpus);
+    g_clear_pointer(&host->sound_gpus, g_hash_table_unref);
     g_free(host);
 }
 
@@ -66,7 +66,6 @@ static Host *host_named(CpHostBook *book, const char *name)
         return host;
     host = g_new0(Host, 1);
     host->name = g_strdup(name);
-    host->sound_gpus = g_hash_table_new(NULL, NULL);
     g_ptr_array_add(book->hosts, host);
     g_hash_table_insert(book->by_name, host->name, host);
     return host;
@@ -110,6 +109,8 @@ void cp_host_book_mark(CpHostBook *book, const char *hosts, CpPart part, CpCheck
     for (guint i = 0; i < found->len; i++) {
         Host *host = found->pdata[i];
         if (part == CP_PART_MEMORY && verdict == CP_CHECK_PASS) {
+            if (!host->sound_gpus)
+                host->sound_gpus = g_hash_table_new(NULL, NULL);
             g_hash_table_add(host->sound_gpus, (gpointer)g_intern_string(gpu ? gpu : ""));
             if (g_hash_table_size(host->sound_gpus) < book->hardware->gpus_per_node)
                 continue;

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "analysis/runs.h"
 #include "core/stats.h"
 
 /* A size too small to reach the limit still reaches this share of it on healthy hardware. */
@@ -81,7 +80,7 @@ static const char *find_doubt(const CpJudgement *judgement, const CpExpectation 
                    : NULL;
     if (judgement->measured > expectation->ceiling_gb_s)
         return "more than the described hardware can carry; the data took another path";
-    return cp_runs_any_checked(judgement->series->runs) ? NULL : "its values were not checked";
+    return judgement->series->checked ? NULL : "its values were not checked";
 }
 
 CpJudgement cp_judge_by_expectation(const CpSeries *series, const CpExpectation *expectation)

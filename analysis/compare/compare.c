@@ -46,7 +46,7 @@ static void report_unmatched(const CpPair *pair, CpSide side, CpSeverity severit
 
 static void report_unchecked(const CpPair *pair, CpFindings *findings)
 {
-    if (cp_runs_any_checked(pair->base->runs) && !cp_runs_any_checked(pair->new->runs))
+    if (pair->base->checked && !pair->new->checked)
         cp_findings_add(findings, CP_SEVERITY_WARNING, "unchecked", pair->title,
                         "%s: BASE checked its values, but NEW did not.", pair->title);
 }
@@ -106,8 +106,9 @@ static void advise(const CpVerdicts *verdicts, guint compared, const CpCompareOp
     if (verdicts->sizes[CP_VERDICT_UNSURE] == 0)
         return;
     CpFinding *advice = cp_findings_add(
-        findings, options->strict ? CP_SEVERITY_FAILURE : CP_SEVERITY_WARNING, "too_little_data",
-        "all",
+        findings,
+        options->strict || verdicts->look_slower ? CP_SEVERITY_FAILURE : CP_SEVERITY_WARNING,
+        "too_little_data", "all",
         "Not enough data at %u of %u sizes, of which the worst shows %+.1f%%. Run %u launches of "
         "each side on the same nodes, in turns if you can: 'testset_iterations: %u' in the "
         "testset, or a folder with a log of each launch.",
@@ -123,21 +124,23 @@ static void conclude(const CpVerdicts *verdicts, const CpCompareOptions *options
     guint compared = 0;
     for (CpVerdict verdict = 0; verdict < CP_VERDICT_COUNT; verdict++)
         compared += sizes[verdict];
-    gboolean failed = !cp_outcome_passed(outcome) || compared == 0;
+    gboolean failed = cp_findings_have_failure(outcome->findings) || compared == 0;
     advise(verdicts, compared, options);
 
     CpVerdict overall = sizes[CP_VERDICT_SLOWER]   ? CP_VERDICT_SLOWER
                         : sizes[CP_VERDICT_UNSURE] ? CP_VERDICT_UNSURE
                         : sizes[CP_VERDICT_FASTER] ? CP_VERDICT_FASTER
                                                    : CP_VERDICT_SAME;
-    static const char *const headlines[] = {"No regression shown, but not enough data to rule one "
-                                            "out",
-                                            "Same", "Faster", "SLOWER"};
+    static const char *const headlines[] = {
+        "No regression shown, but not enough data to rule one out", "Same", "Faster", "SLOWER"};
     failed = failed && overall != CP_VERDICT_SLOWER;
+    const char *headline = failed ? "FAILED" : headlines[overall];
+    if (!failed && overall == CP_VERDICT_UNSURE && verdicts->look_slower)
+        headline = "LOOKS SLOWER, with not enough data to put that down to noise";
     outcome->summary = g_strdup_printf(
-        "%s. Of %u sizes compared: %u slower, %u faster, %u same, %u not enough data.",
-        failed ? "FAILED" : headlines[overall], compared, sizes[CP_VERDICT_SLOWER],
-        sizes[CP_VERDICT_FASTER], sizes[CP_VERDICT_SAME], sizes[CP_VERDICT_UNSURE]);
+        "%s. Of %u sizes compared: %u slower, %u faster, %u same, %u not enough data.", headline,
+        compared, sizes[CP_VERDICT_SLOWER], sizes[CP_VERDICT_FASTER], sizes[CP_VERDICT_SAME],
+        sizes[CP_VERDICT_UNSURE]);
     cp_json_set_text(outcome->details, "verdict", failed ? "failed" : cp_verdict_name(overall));
     json_object_set_new(outcome->details, "sizes",
                         json_pack("{sisisisi}", "slower", (int)sizes[CP_VERDICT_SLOWER], "faster",
@@ -174,7 +177,11 @@ void cp_compare_split(const CpResults *both, const char *name, const char *value
         CpRun *run = both->runs->pdata[i];
         g_autoptr(GArray) labels = cp_labels_of_run(run);
         const char *found = cp_fields_get(run->fields, name);
-        gboolean is_new = g_strcmp0(found ? found : cp_labels_get(labels, name), value) == 0;
+        found = found ? found : cp_labels_get(labels, name);
+        /* A run that died before it could say its side must not pass as BASE's. */
+        gboolean is_new = found ? g_str_equal(found, value)
+                                : cp_status_is_failure(run->status) &&
+                                      (!run->benchmark || g_str_has_prefix(name, "info."));
         g_ptr_array_add(is_new ? new->runs : base->runs, cp_run_ref(run));
     }
 }

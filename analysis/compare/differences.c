@@ -1,6 +1,7 @@
 #include "config.h"
 #include "analysis/compare/differences.h"
 
+#include "analysis/hostset.h"
 #include "analysis/runs.h"
 
 enum { VALUES_SHOWN = 4 };
@@ -57,18 +58,13 @@ static Facts *facts_of(const CpResults *results, gboolean with_nodes)
     return facts;
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strverscmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Borrowed from `set`, which may be NULL. The caller frees only the array. */
 static const char **sorted_keys(GHashTable *set)
 {
     guint count = 0;
     const char **keys =
         set ? (const char **)g_hash_table_get_keys_as_array(set, &count) : g_new0(const char *, 1);
-    qsort(keys, count, sizeof *keys, compare_texts);
+    qsort(keys, count, sizeof *keys, cp_names_compare);
     return keys;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     guint first, last;
     guint shown; /* the size that stands for them: a middling change, or the gravest doubt */
     CpShift shift;
+    gboolean fails;
 } Row;
 
 CpVerdicts cp_verdicts_start(CpOutcome *outcome)
@@ -36,8 +37,12 @@ static double figure_of(const CpSharedSize *size, CpSide side)
 /* A stretch of sizes that changed together. */
 static Row row_of_stretch(const CpChange *change, guint first, guint count)
 {
-    Row row = {change->verdicts[first], NULL,  first,
-               first + count - 1,       first, cp_launches_shift(change->launches, first, count)};
+    Row row = {.verdict = change->verdicts[first],
+               .first = first,
+               .last = first + count - 1,
+               .shown = first,
+               .shift = cp_launches_shift(change->launches, first, count),
+               .fails = change->verdicts[first] == CP_VERDICT_SLOWER};
     row.sizes = cp_sizes_describe_range(size_at(change, row.first), size_at(change, row.last));
     for (guint i = first; i <= row.last; i++)
         if (fabs(change->shifts[i].estimate - row.shift.estimate) <
@@ -46,14 +51,15 @@ static Row row_of_stretch(const CpChange *change, guint first, guint count)
     return row;
 }
 
-/* All sizes with that verdict, shown by the one that slowed most. `sizes` is NULL if none has it.
- */
-static Row row_of_rest(const CpChange *change, CpVerdict verdict)
+/* All sizes with that verdict that look slower, or all that do not, shown by the one that slowed
+ * most. `sizes` is NULL if there is none. */
+static Row row_of_rest(const CpChange *change, CpVerdict verdict, gboolean looks_slower)
 {
-    Row row = {.verdict = verdict};
+    Row row = {.verdict = verdict, .fails = looks_slower};
     g_auto(CpSizeList) list = {0};
     for (guint i = 0; i < change->count; i++) {
-        gboolean counts = change->verdicts[i] == verdict;
+        gboolean counts =
+            change->verdicts[i] == verdict && cp_change_looks_slower(change, i) == looks_slower;
         if (counts && list.count == 0)
             row.first = row.shown = i;
         if (counts && change->shifts[i].estimate > change->shifts[row.shown].estimate)
@@ -88,8 +94,9 @@ static void add_row(CpVerdicts *verdicts, const CpPair *pair, const CpChange *ch
                     const Row *row)
 {
     static const char *const kinds[] = {"too_little_data", "same", "improvement", "regression"};
-    static const CpSeverity severities[CP_VERDICT_COUNT] = {
-        [CP_VERDICT_UNSURE] = CP_SEVERITY_WARNING, [CP_VERDICT_SLOWER] = CP_SEVERITY_FAILURE};
+    CpSeverity severity = row->fails                          ? CP_SEVERITY_FAILURE
+                          : row->verdict == CP_VERDICT_UNSURE ? CP_SEVERITY_WARNING
+                                                              : CP_SEVERITY_NOTE;
     const CpSharedSize *size = cp_launches_size(change->launches, row->shown);
     double percent = cp_change_percent(row->shift.estimate), margin = cp_shift_margin(&row->shift);
     g_autofree char *interval =
@@ -98,9 +105,12 @@ static void add_row(CpVerdicts *verdicts, const CpPair *pair, const CpChange *ch
                               cp_change_percent(row->shift.estimate + margin))
             : g_strdup("unknown");
 
+    const char *verdict = row->fails && row->verdict == CP_VERDICT_UNSURE
+                              ? "looks slower"
+                              : cp_verdict_name(row->verdict);
     CpTable *table = verdicts->table;
-    cp_table_add_row(table, severities[row->verdict]);
-    cp_table_add_text(table, cp_verdict_name(row->verdict));
+    cp_table_add_row(table, severity);
+    cp_table_add_text(table, verdict);
     cp_table_add_text(table, pair->title);
     cp_table_add_text(table, row->sizes);
     cp_table_add_cell(table, percent, "%+.1f%%", percent);
@@ -114,11 +124,11 @@ static void add_row(CpVerdicts *verdicts, const CpPair *pair, const CpChange *ch
     g_autofree char *subject = g_strconcat(pair->title, ", ", row->sizes, NULL);
     CpOutcome *outcome = verdicts->outcome;
     CpFinding *finding = cp_findings_add(
-        row->verdict == CP_VERDICT_SLOWER ? outcome->findings : outcome->items,
-        severities[row->verdict], kinds[row->verdict], subject,
-        "%s: %s; %s %+.1f%% in time (95%% interval: %s).", subject, cp_verdict_name(row->verdict),
-        row->verdict < CP_VERDICT_FASTER ? "at worst" : "on average", percent, interval);
-    set_facts(finding, pair, change, row);
+        row->verdict == CP_VERDICT_SLOWER ? outcome->findings : outcome->items, severity,
+        kinds[row->verdict], subject, "%s: %s; %s %+.1f%% in time (95%% interval: %s).", subject,
+        verdict, row->verdict < CP_VERDICT_FASTER ? "at worst" : "on average", percent, interval);
+    if (row->fails) /* no form shows the others' facts */
+        set_facts(finding, pair, change, row);
 }
 
 static json_t *list_sizes(const CpChange *change)
@@ -147,6 +157,7 @@ static void count_sizes(CpVerdicts *verdicts, const CpChange *change)
             change->verdicts[i] == CP_VERDICT_SLOWER && !cp_launches_alternated(change->launches);
         if (change->verdicts[i] != CP_VERDICT_UNSURE)
             continue;
+        verdicts->look_slower += (guint)cp_change_looks_slower(change, i);
         needs[doubts++] = cp_change_launches_needed(change, i);
         verdicts->worst_doubt = MAX(verdicts->worst_doubt, change->shifts[i].estimate);
     }
@@ -179,11 +190,13 @@ void cp_verdicts_add(CpVerdicts *verdicts, const CpPair *pair, const CpChange *t
         add_row(verdicts, pair, times, &row);
         g_free(row.sizes);
     }
-    for (CpVerdict verdict = CP_VERDICT_UNSURE; verdict <= CP_VERDICT_SAME; verdict++) {
-        Row row = row_of_rest(times, verdict);
-        if (row.sizes)
-            add_row(verdicts, pair, times, &row);
-        g_free(row.sizes);
+    Row rest[] = {row_of_rest(times, CP_VERDICT_UNSURE, TRUE),
+                  row_of_rest(times, CP_VERDICT_UNSURE, FALSE),
+                  row_of_rest(times, CP_VERDICT_SAME, FALSE)};
+    for (Row *row = rest; row < rest + G_N_ELEMENTS(rest); row++) {
+        if (row->sizes)
+            add_row(verdicts, pair, times, row);
+        g_free(row->sizes);
     }
     count_sizes(verdicts, times);
     report_slow_launches(pair, times, verdicts->outcome->findings);
@@ -203,9 +216,10 @@ static void report_stalls(CpVerdicts *verdicts, const CpPair *pair, const CpChan
     const CpSharedSize *size = cp_launches_size(stalls->launches, row->shown);
     g_autofree char *subject = g_strconcat(pair->title, ", ", row->sizes, NULL);
     CpFinding *finding = cp_findings_add(
-        verdicts->outcome->findings, sure ? CP_SEVERITY_FAILURE : CP_SEVERITY_WARNING, "stalls",
-        subject, "%s: stalls; the mean time is %.2f times the median, against %.2f in BASE%s.",
-        subject, figure_of(size, CP_NEW), figure_of(size, CP_BASE),
+        verdicts->outcome->findings, row->fails ? CP_SEVERITY_FAILURE : CP_SEVERITY_WARNING,
+        "stalls", subject,
+        "%s: stalls; the mean time is %.2f times the median, against %.2f in BASE%s.", subject,
+        figure_of(size, CP_NEW), figure_of(size, CP_BASE),
         sure ? "" : ", but the launches are too few to rule out chance");
     set_facts(finding, pair, stalls, row);
 }
@@ -219,7 +233,10 @@ void cp_verdicts_add_stalls(CpVerdicts *verdicts, const CpPair *pair, const CpCh
         gboolean suspect = stalls->verdicts[i] == CP_VERDICT_UNSURE &&
                            size->lowest[CP_NEW] - size->highest[CP_BASE] > 2 * stalls->tolerance;
         if (suspect && list.count == 0)
-            suspected = (Row){CP_VERDICT_UNSURE, NULL, i, i, i, stalls->shifts[i]};
+            suspected = (Row){.first = i, .shown = i, .shift = stalls->shifts[i]};
+        /* Only one size of one launch, among others that are fine, passes for a hiccup. */
+        suspected.fails |=
+            suspect && (list.open || size->launches[CP_NEW] > 1 || stalls->count == 1);
         suspected.last = suspect ? i : suspected.last;
         cp_size_list_offer(&list, size->size_bytes, suspect);
         if (stalls->verdicts[i] != CP_VERDICT_SLOWER ||

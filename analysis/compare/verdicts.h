@@ -9,6 +9,7 @@ typedef struct {
     CpTable *table; /* the caller hands it to the outcome */
     json_t *list;   /* of every test's sizes, if the caller sets it to an array */
     guint sizes[CP_VERDICT_COUNT];
+    guint look_slower; /* of those with too little data */
     guint launches_needed;
     gboolean may_be_drift; /* a slowdown comes from sides that did not take turns */
     double worst_doubt;    /* the greatest shift among the sizes with too little data */

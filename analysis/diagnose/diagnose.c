@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "analysis/diagnose/evidence.h"
+#include "analysis/hostset.h"
 #include "analysis/runs.h"
-#include "core/hostlist.h"
 
 static gboolean is_pairs(const CpRun *run)
 {
@@ -45,50 +45,26 @@ void cp_diagnose(const CpResults *results, double tolerance_percent, CpFindings 
     cp_evidence_from_failures(evidence, results->runs);
     cp_evidence_from_facts(evidence, results->nodes);
     if (!compared)
-        cp_evidence_add(evidence, CP_SEVERITY_WARNING, "inconclusive", "",
-                        "nothing here compares three or more nodes, GPUs or rails; run "
-                        "'commsperf run --testset diagnose' on three or more nodes");
+        cp_evidence_leave_open(
+            cp_evidence_add(evidence, CP_SEVERITY_WARNING, "inconclusive", "",
+                            "nothing here compares three or more nodes, GPUs or rails; run "
+                            "'commsperf run --testset diagnose' on three or more nodes"));
     cp_evidence_conclude(evidence, findings);
-}
-
-void cp_diagnose_nodes(const CpResults *results, CpFindings *findings)
-{
-    g_autoptr(CpEvidence) evidence = cp_evidence_new();
-    cp_evidence_from_facts(evidence, results->nodes);
-    cp_evidence_conclude(evidence, findings);
-}
-
-/* The host list that avoids every suspect, or NULL if there is none. */
-static char *list_exclusions(const CpFindings *findings)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
-    for (guint i = 0; i < findings->len; i++) {
-        json_t *lists = json_object_get(((CpFinding *)findings->pdata[i])->facts, "exclude");
-        for (size_t l = 0; l < json_array_size(lists); l++) {
-            char **names = cp_hostlist_expand(json_string_value(json_array_get(lists, l)), NULL);
-            for (char **name = names; name && *name; name++) {
-                gpointer host = (gpointer)g_intern_string(*name);
-                if (g_hash_table_add(seen, host))
-                    g_ptr_array_add(hosts, host);
-            }
-            cp_hostlist_free(names);
-        }
-    }
-    return hosts->len ? cp_evidence_hostlist(hosts) : NULL;
-}
-
-static gboolean is_inconclusive(const CpFindings *findings)
-{
-    for (guint i = 0; i < findings->len; i++)
-        if (strcmp(((CpFinding *)findings->pdata[i])->kind, "inconclusive") == 0)
-            return TRUE;
-    return FALSE;
 }
 
 void cp_diagnose_sum_up(CpOutcome *outcome)
 {
-    g_autofree char *hosts = list_exclusions(outcome->findings);
+    g_autoptr(GHashTable) suspects = cp_host_set_new();
+    gboolean is_inconclusive = FALSE, is_open = FALSE;
+    for (guint i = 0; i < outcome->findings->len; i++) {
+        const CpFinding *finding = outcome->findings->pdata[i];
+        const json_t *lists = json_object_get(finding->facts, "exclude");
+        for (size_t l = 0; l < json_array_size(lists); l++)
+            cp_host_set_add(suspects, json_string_value(json_array_get(lists, l)));
+        is_inconclusive |= g_str_equal(finding->kind, "inconclusive");
+        is_open |= json_is_true(json_object_get(finding->facts, "open"));
+    }
+    g_autofree char *hosts = cp_host_set_join(suspects);
     cp_json_set_text(outcome->details, "exclude", hosts);
     if (hosts) {
         /* The line is for pasting into a shell, and the names come from a file. */
@@ -98,9 +74,13 @@ void cp_diagnose_sum_up(CpOutcome *outcome)
         outcome->summary = g_strconcat("--exclude=", word, NULL);
     } else if (!cp_outcome_passed(outcome)) {
         outcome->summary = g_strdup("There is a fault, but it points to no node to leave out.");
+    } else if (is_open) {
+        cp_findings_add(outcome->findings, CP_SEVERITY_FAILURE, "too_little_data", "all",
+                        "Too little data to call all parts sound; the warnings say what to run.");
+        outcome->summary = g_strdup("INCONCLUSIVE. No suspect is named, but not all are cleared.");
     } else {
-        outcome->summary = g_strdup(is_inconclusive(outcome->findings)
-                                        ? "No suspect, but the evidence is not conclusive."
-                                        : "No suspect.");
+        outcome->summary = g_strdup(
+            is_inconclusive ? "Inconclusive: there is no suspect, but a fault could have hidden."
+                            : "No suspect.");
     }
 }

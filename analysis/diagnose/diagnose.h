@@ -10,8 +10,6 @@
  * not have shown, or did not show clearly, there is a warning of kind "inconclusive". */
 void cp_diagnose(const CpResults *results, double tolerance_percent, CpFindings *findings);
 
-/* The part of that which needs no measurements: nodes that differ, and counters that moved. */
-void cp_diagnose_nodes(const CpResults *results, CpFindings *findings);
-
-/* Gives an outcome with such findings its summary: the --exclude option, if there are suspects. */
+/* Gives an outcome with such findings its summary: the --exclude option, if there are suspects.
+ * Without one, it fails all the same if a warning was left open. */
 void cp_diagnose_sum_up(CpOutcome *outcome);

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "core/hostlist.h"
-
 enum { CLAUSES_SHOWN = 6 };
 
 struct CpEvidence {
@@ -37,12 +35,8 @@ void cp_evidence_list(json_t *facts, const char *key, const char *name)
 {
     if (!json_object_get(facts, key))
         json_object_set_new(facts, key, json_array());
-    json_t *list = json_object_get(facts, key);
     g_autofree char *valid = g_utf8_make_valid(name, -1);
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (strcmp(json_string_value(json_array_get(list, i)), valid) == 0)
-            return;
-    json_array_append_new(list, json_string(valid));
+    json_array_append_new(json_object_get(facts, key), json_string(valid));
 }
 
 json_t *cp_evidence_add(CpEvidence *evidence, CpSeverity severity, const char *kind,
@@ -67,6 +61,12 @@ json_t *cp_evidence_add(CpEvidence *evidence, CpSeverity severity, const char *k
     return finding->facts;
 }
 
+json_t *cp_evidence_leave_open(json_t *facts)
+{
+    json_object_set_new(facts, "open", json_true());
+    return facts;
+}
+
 double cp_evidence_percent_slower(double speed, double healthy)
 {
     return -100 * expm1(speed - healthy);
@@ -84,19 +84,27 @@ gboolean cp_evidence_is_disturbed(const CpRun *run)
     return run->warnings && strstr(run->warnings, " core");
 }
 
-static int compare_hosts(gconstpointer a, gconstpointer b)
+/* Any member that is an array holds texts, of which the first of equal ones stays. */
+static void drop_repeats(json_t *facts)
 {
-    return strverscmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-char *cp_evidence_hostlist(GPtrArray *hosts)
-{
-    g_ptr_array_sort(hosts, compare_hosts);
-    return cp_hostlist_compress((const char *const *)hosts->pdata, hosts->len);
+    const char *key;
+    json_t *list;
+    json_object_foreach(facts, key, list)
+    {
+        json_auto_t *all = json_is_array(list) ? json_copy(list) : NULL, *seen = json_object();
+        json_array_clear(list);
+        for (size_t i = 0; i < json_array_size(all); i++) {
+            json_t *text = json_array_get(all, i);
+            if (!json_object_get(seen, json_string_value(text)))
+                json_array_append(list, text);
+            json_object_set(seen, json_string_value(text), text);
+        }
+    }
 }
 
 static void conclude_subject(const CpFinding *subject, CpFindings *findings)
 {
+    drop_repeats(subject->facts);
     json_t *clauses = json_object_get(subject->facts, "evidence");
     size_t count = json_array_size(clauses);
     g_autoptr(GString) text = g_string_new(NULL);

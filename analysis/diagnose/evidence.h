@@ -17,8 +17,12 @@ json_t *cp_evidence_add(CpEvidence *evidence, CpSeverity severity, const char *k
 /* Starts the clauses from now on with `source`, which is borrowed; NULL ends that. */
 void cp_evidence_set_source(CpEvidence *evidence, const char *source);
 
-/* Adds a name to the array `key` of `facts`, once. */
+/* Adds a name to the array `key` of `facts`; the finding will have it once. */
 void cp_evidence_list(json_t *facts, const char *key, const char *name);
+
+/* Marks a warning as one that must not pass: something looks slow, or went unjudged. Returns
+ * `facts`. */
+json_t *cp_evidence_leave_open(json_t *facts);
 
 /* Records how much slower a speed is than the `healthy` one (both logarithms); the worst stays. */
 void cp_evidence_slowdown(json_t *facts, double speed, double healthy);
@@ -27,13 +31,10 @@ double cp_evidence_percent_slower(double speed, double healthy);
 /* Whether the run's ranks competed for cores, so that its figures say little of the hardware. */
 gboolean cp_evidence_is_disturbed(const CpRun *run);
 
-/* Sorts `hosts` (of texts) as people count, and joins them. The caller frees the result. */
-char *cp_evidence_hostlist(GPtrArray *hosts);
-
 /* The worst first. */
 void cp_evidence_conclude(const CpEvidence *evidence, CpFindings *findings);
 
-/* The sources. The first two return whether there was anything for them to compare.
+/* The sources. The first two return whether they had enough to single a part out.
  * `tolerance` is the logarithm of the ratio of speeds that is too small to matter.
  * `crowded` says that nodes share their cores, which a run on one of them cannot see. */
 gboolean cp_evidence_from_pairs(CpEvidence *evidence, const CpRun *run, double tolerance);

@@ -52,12 +52,12 @@ static gboolean is_fast(const Search *search, const CpLink *link)
     return fminf(link->out, link->in) >= looks_slow_limit(search);
 }
 
-static void note_speeds(Search *search, const CpLink *link, CpSide side)
+static void note_speeds(Search *search, const CpLink *link, CpWay way)
 {
     double out = link->out, in = link->in;
-    if (side != CP_SIDE_RECEIVING && !isnan(out))
+    if (way != CP_WAY_RECEIVING && !isnan(out))
         g_array_append_val(search->speeds, out);
-    if (side != CP_SIDE_SENDING && !isnan(in))
+    if (way != CP_WAY_SENDING && !isnan(in))
         g_array_append_val(search->speeds, in);
 }
 
@@ -96,7 +96,7 @@ static void find_group(Search *search, guint island)
             /* A lone host is slow with everybody, which says nothing of this group. */
             guint other = islands->of_host[link->partner];
             if (other != island && cp_islands_size(islands, other) >= 2) {
-                note_speeds(search, link, CP_SIDE_BOTH);
+                note_speeds(search, link, CP_WAY_BOTH);
                 crossings++;
             }
         }
@@ -121,7 +121,7 @@ static gboolean is_explained(const Search *search, guint host, const CpLink *lin
 }
 
 /* Judges a host by its witnesses: the partners that are fast with somebody else. */
-static gboolean blame_host(Search *search, guint host, CpSide side)
+static gboolean blame_host(Search *search, guint host, CpWay way)
 {
     guint count, witnesses = 0;
     const CpLink *links = cp_matrix_links(search->matrix, host, &count);
@@ -129,14 +129,14 @@ static gboolean blame_host(Search *search, guint host, CpSide side)
         if (!is_explained(search, host, link) &&
             search->fast_links[link->partner] > (guint)is_fast(search, link)) {
             guint before = search->speeds->len;
-            note_speeds(search, link, side);
+            note_speeds(search, link, way);
             witnesses += search->speeds->len > before;
         }
     }
     double speed = take_slow_median(search, 3.0 * search->matrix->hosts->len);
     if (isnan(speed) || witnesses < 2)
         return FALSE;
-    add_fault(search, (CpFault){CP_FAULT_HOST, NULL, speed, side, witnesses}, host);
+    add_fault(search, (CpFault){CP_FAULT_HOST, NULL, speed, way, witnesses}, host);
     return search->blamed[host] = TRUE;
 }
 
@@ -146,22 +146,22 @@ static void find_hosts(Search *search, gboolean with_fast_links)
     for (guint host = 0; host < search->matrix->hosts->len; host++) {
         if ((search->fast_links[host] > 0) != with_fast_links)
             continue;
-        if (!blame_host(search, host, CP_SIDE_BOTH) && !blame_host(search, host, CP_SIDE_SENDING))
-            blame_host(search, host, CP_SIDE_RECEIVING);
+        if (!blame_host(search, host, CP_WAY_BOTH) && !blame_host(search, host, CP_WAY_SENDING))
+            blame_host(search, host, CP_WAY_RECEIVING);
     }
 }
 
 static void find_link(Search *search, guint host, const CpLink *link)
 {
     double tests = 3.0 * (double)search->matrix->pairs;
-    CpFault fault = {CP_FAULT_LINK, NULL, cp_link_speed(link), CP_SIDE_BOTH, 1};
+    CpFault fault = {CP_FAULT_LINK, NULL, cp_link_speed(link), CP_WAY_BOTH, 1};
     gboolean slow_both_ways = link->out < looks_slow_limit(search) &&
                               link->in < looks_slow_limit(search) &&
                               fault.speed < slow_limit(search, 2, tests);
     if (!slow_both_ways) {
         /* One value may be a hiccup, so one direction counts only if it was measured again. */
         fault.speed = fminf(link->out, link->in);
-        fault.side = fault.speed == link->out ? CP_SIDE_SENDING : CP_SIDE_RECEIVING;
+        fault.way = fault.speed == link->out ? CP_WAY_SENDING : CP_WAY_RECEIVING;
         fault.kind = link->samples <= 2 ? CP_FAULT_ONCE : CP_FAULT_LINK;
         if (fault.speed >= slow_limit(search, 1, tests))
             return;
@@ -175,10 +175,10 @@ static void find_rest(Search *search, guint host)
     const CpLink *links = cp_matrix_links(search->matrix, host, &count);
     if (search->fast_links[host] == 0) {
         for (guint i = 0; i < count; i++)
-            note_speeds(search, &links[i], CP_SIDE_BOTH);
+            note_speeds(search, &links[i], CP_WAY_BOTH);
         double speed = take_slow_median(search, search->matrix->hosts->len);
         if (!isnan(speed))
-            add_fault(search, (CpFault){CP_FAULT_UNCLEAR, NULL, speed, CP_SIDE_BOTH, count}, host);
+            add_fault(search, (CpFault){CP_FAULT_UNCLEAR, NULL, speed, CP_WAY_BOTH, count}, host);
         return;
     }
     for (const CpLink *link = links; link < links + count; link++)

@@ -10,13 +10,13 @@ typedef enum {
     CP_FAULT_UNCLEAR, /* a host that looks slow, on too little evidence */
 } CpFaultKind;
 
-typedef enum { CP_SIDE_BOTH, CP_SIDE_SENDING, CP_SIDE_RECEIVING } CpSide;
+typedef enum { CP_WAY_BOTH, CP_WAY_SENDING, CP_WAY_RECEIVING } CpWay;
 
 typedef struct {
     CpFaultKind kind;
     GPtrArray *hosts; /* interned names */
     double speed;     /* on the matrix's scale */
-    CpSide side;      /* of the first host */
+    CpWay way;        /* of the first host */
     guint partners;   /* how many pairs show it */
 } CpFault;
 

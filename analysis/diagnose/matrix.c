@@ -56,7 +56,7 @@ static void add_link(GArray *links, CpLink link)
 void cp_matrix_add(CpMatrix *matrix, const char *from, const char *to, double time_us)
 {
     guint32 sender = number_of(matrix, from), receiver = number_of(matrix, to);
-    float speed = -logf((float)time_us);
+    float speed = (float)-log(time_us);
     add_link(matrix->links->pdata[sender], (CpLink){receiver, 1, speed, NAN});
     add_link(matrix->links->pdata[receiver], (CpLink){sender, 1, NAN, speed});
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/diagnose/evidence.h"
 #include "analysis/diagnose/faults.h"
+#include "analysis/hostset.h"
 #include "core/hostlist.h"
 #include "core/stats.h"
 
@@ -22,7 +23,8 @@ typedef struct {
 
 typedef struct {
     CpEvidence *evidence;
-    GArray *rails; /* of Rail: each once for bandwidth and once for latency */
+    GArray *rails;     /* of Rail: each once for bandwidth and once for latency */
+    GHashTable *known; /* a set of copies of those */
     guint bandwidth_rails;
     double tolerance;
 } Pairs;
@@ -37,19 +39,28 @@ static void clear_rail(gpointer rail)
     cp_matrix_free(((Rail *)rail)->matrix);
 }
 
+static guint hash_rail(gconstpointer data)
+{
+    const Rail *rail = data;
+    return g_direct_hash(rail->name) * 31 + g_int64_hash(&rail->size_bytes);
+}
+
+static gboolean are_one_rail(gconstpointer a, gconstpointer b)
+{
+    const Rail *left = a, *right = b;
+    return left->name == right->name && left->is_latency == right->is_latency &&
+           left->size_bytes == right->size_bytes;
+}
+
 static void add_row(Pairs *pairs, const CpMeasurement *row)
 {
     if (!row->host || !row->peer || row->host == row->peer || !(row->time_us > 0))
         return;
     Rail wanted = {row->group, g_strcmp0(row->method, "latency") == 0, row->size_bytes, NULL};
-    for (guint i = 0; i < pairs->rails->len && !wanted.matrix; i++) {
-        const Rail *rail = rail_at(pairs, i);
-        if (rail->name == wanted.name && rail->is_latency == wanted.is_latency &&
-            rail->size_bytes == wanted.size_bytes)
-            wanted.matrix = rail->matrix;
-    }
-    if (!wanted.matrix) {
-        wanted.matrix = cp_matrix_new();
+    const Rail *known = g_hash_table_lookup(pairs->known, &wanted);
+    wanted.matrix = known ? known->matrix : cp_matrix_new();
+    if (!known) {
+        g_hash_table_add(pairs->known, g_memdup2(&wanted, sizeof wanted));
         g_array_append_val(pairs->rails, wanted);
         pairs->bandwidth_rails += !wanted.is_latency;
     }
@@ -77,10 +88,10 @@ static char *describe_slowdown(const Pairs *pairs, const Rail *rail, double spee
 
 static json_t *accuse_link(const Pairs *pairs, const CpFault *fault, const char *slowdown)
 {
-    const char *from = fault->hosts->pdata[fault->side == CP_SIDE_RECEIVING];
-    const char *to = fault->hosts->pdata[fault->side != CP_SIDE_RECEIVING];
+    const char *from = fault->hosts->pdata[fault->way == CP_WAY_RECEIVING];
+    const char *to = fault->hosts->pdata[fault->way != CP_WAY_RECEIVING];
     g_autofree char *subject =
-        g_strconcat(from, fault->side == CP_SIDE_BOTH ? "<->" : "->", to, NULL);
+        g_strconcat(from, fault->way == CP_WAY_BOTH ? "<->" : "->", to, NULL);
     if (fault->kind == CP_FAULT_ONCE)
         return cp_evidence_add(pairs->evidence, CP_SEVERITY_WARNING, "inconclusive", subject,
                                "%s, but in one measurement only; run commsperf-pairs on both again",
@@ -97,17 +108,17 @@ static json_t *accuse_link(const Pairs *pairs, const CpFault *fault, const char 
 static void report_fault(const Pairs *pairs, const Rail *rail, const CpFault *fault,
                          gboolean has_main_group)
 {
-    static const char *const sides[] = {"", "sending ", "receiving "};
+    static const char *const ways[] = {"", "sending ", "receiving "};
     double healthy = rail->matrix->healthy;
     g_autofree char *slowdown = describe_slowdown(pairs, rail, fault->speed, healthy);
     gboolean is_link = fault->kind == CP_FAULT_LINK || fault->kind == CP_FAULT_ONCE;
-    g_autofree char *hosts = is_link ? NULL : cp_evidence_hostlist(fault->hosts);
+    g_autofree char *hosts = is_link ? NULL : cp_hosts_join(fault->hosts);
     json_t *facts = NULL;
     switch (fault->kind) {
     case CP_FAULT_HOST:
         facts = cp_evidence_add(pairs->evidence, CP_SEVERITY_FAILURE, "node", hosts,
                                 "%s%s with %u partners that are each fast elsewhere",
-                                sides[fault->side], slowdown, fault->partners);
+                                ways[fault->way], slowdown, fault->partners);
         break;
     case CP_FAULT_GROUP:
         facts = cp_evidence_add(pairs->evidence, CP_SEVERITY_FAILURE, "group", hosts,
@@ -128,6 +139,8 @@ static void report_fault(const Pairs *pairs, const Rail *rail, const CpFault *fa
                                 slowdown);
         break;
     }
+    if (fault->kind == CP_FAULT_ONCE || fault->kind == CP_FAULT_UNCLEAR)
+        cp_evidence_leave_open(facts);
     if (!rail->is_latency)
         cp_evidence_slowdown(facts, fault->speed, healthy);
     if (rail->name)
@@ -239,19 +252,20 @@ static void report_unmeasured(const Pairs *pairs, const CpRun *run)
     char **hosts = run->hosts ? cp_hostlist_expand(run->hosts, NULL) : NULL;
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
     for (char **host = hosts; host && *host; host++) {
-        guint rails = 0;
-        for (guint i = 0; i < pairs->rails->len; i++)
-            rails +=
-                !rail_at(pairs, i)->is_latency &&
-                g_hash_table_contains(rail_at(pairs, i)->matrix->numbers, g_intern_string(*host));
-        if (rails < pairs->bandwidth_rails)
+        const char *name = g_intern_string(*host);
+        gboolean measured = TRUE;
+        for (guint i = 0; measured && i < pairs->rails->len; i++)
+            measured = rail_at(pairs, i)->is_latency ||
+                       g_hash_table_contains(rail_at(pairs, i)->matrix->numbers, name);
+        if (!measured)
             g_ptr_array_add(missing, *host);
     }
     if (missing->len > 0) {
-        g_autofree char *names = cp_evidence_hostlist(missing);
-        cp_evidence_add(pairs->evidence, CP_SEVERITY_WARNING, "inconclusive", names,
-                        "in the run, but not measured%s; run commsperf-pairs again",
-                        pairs->bandwidth_rails > 1 ? " on every rail" : "");
+        g_autofree char *names = cp_hosts_join(missing);
+        cp_evidence_leave_open(
+            cp_evidence_add(pairs->evidence, CP_SEVERITY_WARNING, "inconclusive", names,
+                            "in the run, but not measured%s; run commsperf-pairs again",
+                            pairs->bandwidth_rails > 1 ? " on every rail" : ""));
     }
     cp_hostlist_free(hosts);
 }
@@ -260,7 +274,8 @@ gboolean cp_evidence_from_pairs(CpEvidence *evidence, const CpRun *run, double t
 {
     g_autoptr(GArray) rails = g_array_new(FALSE, FALSE, sizeof(Rail));
     g_array_set_clear_func(rails, clear_rail);
-    Pairs pairs = {evidence, rails, 0,
+    g_autoptr(GHashTable) known = g_hash_table_new_full(hash_rail, are_one_rail, g_free, NULL);
+    Pairs pairs = {evidence, rails, known, 0,
                    cp_evidence_is_disturbed(run) ? fmax(tolerance, DISTURBED_TOLERANCE)
                                                  : tolerance};
     for (gsize i = 0; i < cp_rows_count(run->rows); i++)
@@ -283,5 +298,5 @@ gboolean cp_evidence_from_pairs(CpEvidence *evidence, const CpRun *run, double t
     judge_whole_rails(&pairs, usual, error);
     describe_reach(&pairs, run, first, usual);
     report_unmeasured(&pairs, run);
-    return TRUE;
+    return first->matrix->hosts->len > 2 || pairs.bandwidth_rails > 2;
 }

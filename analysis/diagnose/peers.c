@@ -6,7 +6,9 @@
 
 #include "analysis/diagnose/evidence.h"
 #include "analysis/diagnose/faults.h"
+#include "analysis/hostset.h"
 #include "analysis/series.h"
+#include "analysis/sizes.h"
 #include "core/bytes.h"
 #include "core/hostlist.h"
 #include "core/stats.h"
@@ -20,6 +22,7 @@ typedef struct {
     const CpSeries *series;
     const char *hosts, *gpu;
     double speed, speed_high; /* logarithms: the median, and the top of its interval */
+    gboolean is_rate;         /* the speed is a bandwidth, for want of a time */
     gboolean is_slow;
 } Place;
 
@@ -27,6 +30,7 @@ typedef struct {
 typedef struct {
     const char *hosts;
     double speed, fast;
+    gboolean is_grave; /* in some measurement, more than noise lies between the places */
 } Doubt;
 
 static gboolean says_what_ran(const char *name, G_GNUC_UNUSED gconstpointer unused)
@@ -36,10 +40,9 @@ static gboolean says_what_ran(const char *name, G_GNUC_UNUSED gconstpointer unus
            strcmp(name, "group") != 0 && strcmp(name, "param.device") != 0;
 }
 
-static int compare_sizes(gconstpointer a, gconstpointer b)
+static gboolean has_cost(const CpSeriesPoint *point)
 {
-    gint64 x = *(const gint64 *)a, y = *(const gint64 *)b;
-    return (x > y) - (x < y);
+    return isfinite(log(cp_series_point_cost(point).median));
 }
 
 /* The largest size that most of them measured. */
@@ -49,12 +52,12 @@ static gint64 common_size(const GPtrArray *peers)
     for (guint i = 0; i < peers->len; i++) {
         const CpSeries *series = peers->pdata[i];
         guint points = series->points->len;
-        while (points > 0 && !(cp_series_point(series, points - 1)->time_us.median > 0))
+        while (points > 0 && !has_cost(cp_series_point(series, points - 1)))
             points--;
         if (points > 0)
             g_array_append_val(largest, cp_series_point(series, points - 1)->size_bytes);
     }
-    g_array_sort(largest, compare_sizes);
+    g_array_sort(largest, cp_sizes_compare);
     return largest->len ? g_array_index(largest, gint64, largest->len / 4) : CP_NO_INTEGER;
 }
 
@@ -84,13 +87,15 @@ static GArray *find_places(const GPtrArray *peers, gint64 size_bytes)
         const CpSeriesPoint *point = cp_series_find(series, size_bytes);
         const char *host = cp_labels_get(series->labels, "host");
         const char *gpu = cp_fields_get(run->fields, "info.gpu_index");
-        if (!point || !(point->time_us.median > 0) || (!host && !run->hosts))
+        if (!has_cost(point) || (!host && !run->hosts))
             continue;
+        CpSpread cost = cp_series_point_cost(point);
         Place place = {series,
                        host ? host : run->hosts,
                        gpu ? gpu : cp_labels_get(series->labels, "device"),
-                       -log(point->time_us.median),
-                       -log(fmin(point->time_us.median, point->time_us.low)),
+                       -log(cost.median),
+                       -log(cost.low > 0 ? fmin(cost.median, cost.low) : cost.median),
+                       isnan(point->time_us.median),
                        FALSE};
         g_autofree char *part = describe_part(&place);
         char *key = g_strconcat(place.hosts, part, NULL);
@@ -109,17 +114,13 @@ static gboolean is_one_host(const Place *place)
     return !strpbrk(place->hosts, ",[");
 }
 
-/* The interned hosts of the places that are not slow. */
-static GHashTable *cleared_hosts(const GArray *places)
+/* The hosts of the places that are not slow. */
+static CpHostSet *cleared_hosts(const GArray *places)
 {
-    GHashTable *cleared = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < places->len; i++) {
-        const Place *place = &g_array_index(places, Place, i);
-        char **hosts = place->is_slow ? NULL : cp_hostlist_expand(place->hosts, NULL);
-        for (char **host = hosts; host && *host; host++)
-            g_hash_table_add(cleared, (gpointer)g_intern_string(*host));
-        cp_hostlist_free(hosts);
-    }
+    CpHostSet *cleared = cp_host_set_new();
+    for (guint i = 0; i < places->len; i++)
+        if (!g_array_index(places, Place, i).is_slow)
+            cp_host_set_add(cleared, g_array_index(places, Place, i).hosts);
     return cleared;
 }
 
@@ -127,9 +128,22 @@ static void exclude_uncleared(json_t *facts, const Place *place, GHashTable *cle
 {
     char **hosts = cp_hostlist_expand(place->hosts, NULL);
     for (char **host = hosts; host && *host; host++)
-        if (!g_hash_table_contains(cleared, g_intern_string(*host)))
+        if (!g_hash_table_contains(cleared, *host))
             cp_evidence_list(facts, "exclude", *host);
     cp_hostlist_free(hosts);
+}
+
+/* "125 against 100 us at 1 GiB" */
+static char *describe_figures(const Place *place, gint64 size_bytes, double usual)
+{
+    gboolean in_ms = !place->is_rate && exp(-place->speed) >= 1000;
+    double sign = place->is_rate ? 1 : -1, unit = in_ms ? 1000 : 1;
+    return g_strdup_printf(
+        "%.4g against %.4g %s%s%s", exp(sign * place->speed) / unit, exp(sign * usual) / unit,
+        place->is_rate ? "GB/s"
+        : in_ms        ? "ms"
+                       : "us",
+        size_bytes < 0 ? "" : " at ", size_bytes < 0 ? "" : cp_bytes_format(size_bytes).text);
 }
 
 static void accuse(CpEvidence *evidence, const Place *place, gint64 size_bytes, double usual,
@@ -139,18 +153,15 @@ static void accuse(CpEvidence *evidence, const Place *place, gint64 size_bytes, 
     g_autoptr(GArray) labels = cp_labels_filter(place->series->labels, says_what_ran, NULL);
     g_autofree char *what = cp_labels_describe(labels), *part = describe_part(place);
     gboolean disturbed = crowded || cp_evidence_is_disturbed(run);
-    gboolean in_ms = exp(-place->speed) >= 1000;
-    double unit_us = in_ms ? 1000 : 1;
-    json_t *facts = cp_evidence_add(
-        evidence, disturbed ? CP_SEVERITY_WARNING : CP_SEVERITY_FAILURE,
-        disturbed            ? "inconclusive"
-        : is_one_host(place) ? "node"
-                             : "group",
-        place->hosts, "%.0f%% slower%s than in %u other places (%s: %.4g against %.4g %s at %s)%s",
-        cp_evidence_percent_slower(place->speed, usual), part, others, what,
-        exp(-place->speed) / unit_us, exp(-usual) / unit_us, in_ms ? "ms" : "us",
-        cp_bytes_format(MAX(size_bytes, 0)).text,
-        disturbed ? ", but its ranks had to share cores" : "");
+    g_autofree char *figures = describe_figures(place, size_bytes, usual);
+    json_t *facts =
+        cp_evidence_add(evidence, disturbed ? CP_SEVERITY_WARNING : CP_SEVERITY_FAILURE,
+                        disturbed            ? "inconclusive"
+                        : is_one_host(place) ? "node"
+                                             : "group",
+                        place->hosts, "%.0f%% slower%s than in %u other places (%s: %s)%s",
+                        cp_evidence_percent_slower(place->speed, usual), part, others, what,
+                        figures, disturbed ? ", but its ranks had to share cores" : "");
     cp_evidence_slowdown(facts, place->speed, usual);
     if (place->gpu)
         cp_evidence_list(facts, "gpus", place->gpu);
@@ -181,6 +192,26 @@ static void compare_version(CpEvidence *evidence, const GArray *places, const ch
     }
 }
 
+/* Whether a step of more than `least` parts the speeds from `slow` to `fast` into two camps. */
+static gboolean has_step(const double *sorted, guint count, double slow, double fast, double least)
+{
+    for (guint i = 1; i < count && sorted[i - 1] < fast; i++)
+        if (sorted[i] > slow && sorted[i] - sorted[i - 1] > least)
+            return TRUE;
+    return FALSE;
+}
+
+static void note_doubt(Doubt *doubt, const Place *place, const double *sorted, guint count,
+                       double tolerance)
+{
+    double fast = cp_stats_sorted_quantile(sorted, count, 0.9), lag = fast - place->speed_high;
+    if (lag > doubt->fast - doubt->speed)
+        *doubt = (Doubt){place->hosts, place->speed_high, fast, doubt->is_grave};
+    doubt->is_grave |=
+        lag > 2 * tolerance && !cp_evidence_is_disturbed(place->series->runs->pdata[0]) &&
+        (lag > 4 * tolerance || has_step(sorted, count, place->speed, fast, 2 * tolerance));
+}
+
 static gboolean judge(CpEvidence *evidence, const GPtrArray *peers, double tolerance, guint tests,
                       gboolean crowded, Doubt *doubt)
 {
@@ -197,20 +228,25 @@ static gboolean judge(CpEvidence *evidence, const GPtrArray *peers, double toler
         margins[i] = place->speed_high - place->speed;
     }
     cp_stats_sort(speeds, count);
-    double fast = cp_stats_sorted_quantile(speeds, count, 0.9);
+    g_autofree double *scratch = g_memdup2(speeds, count * sizeof *speeds);
     double usual = cp_stats_sorted_quantile(speeds, count, 0.5);
-    double noise = fmax(CP_STATS_MAD_TO_SIGMA * cp_stats_mad(speeds, count, usual),
+    double noise = fmax(CP_STATS_MAD_TO_SIGMA * cp_stats_mad(scratch, count, usual),
                         cp_stats_median(margins, count) / 2);
     /* A few places can agree by luck, and then make the noise look smaller than it is. */
     double chance = cp_faults_chance_limit(tests) * noise * (1 + 6.0 / count);
+    const Place *hindmost = NULL; /* of those that are not accused */
+    guint slow = 0;
     for (guint i = 0; i < count; i++) {
         Place *place = &g_array_index(places, Place, i);
         place->is_slow =
             place->speed < usual - fmax(tolerance, chance) && place->speed_high < usual - tolerance;
-        if (!place->is_slow && fast - place->speed_high > doubt->fast - doubt->speed)
-            *doubt = (Doubt){place->hosts, place->speed_high, fast};
+        slow += (guint)place->is_slow;
+        if (!place->is_slow && (!hindmost || place->speed_high < hindmost->speed_high))
+            hindmost = place;
     }
-    g_autoptr(GHashTable) cleared = cleared_hosts(places);
+    if (hindmost)
+        note_doubt(doubt, hindmost, speeds, count, tolerance);
+    g_autoptr(GHashTable) cleared = slow ? cleared_hosts(places) : NULL;
     for (guint i = 0; i < count; i++)
         if (g_array_index(places, Place, i).is_slow)
             accuse(evidence, &g_array_index(places, Place, i), size_bytes, usual, count - 1,
@@ -272,11 +308,15 @@ gboolean cp_evidence_from_peers(CpEvidence *evidence, const GPtrArray *runs, dou
     Doubt doubt = {0};
     for (guint i = 0; i < groups->len; i++)
         compared += (guint)judge(evidence, groups->pdata[i], tolerance, tests, crowded, &doubt);
-    if (!crowded && doubt.fast - doubt.speed > 2 * tolerance)
-        cp_evidence_add(evidence, CP_SEVERITY_WARNING, "inconclusive", doubt.hosts,
-                        "%.0f%% slower than the fastest places in one measurement, but the places "
-                        "differ too widely to single any out; repeat it, or run 'commsperf check'",
-                        cp_evidence_percent_slower(doubt.speed, doubt.fast));
+    if (!crowded && doubt.fast - doubt.speed > 2 * tolerance) {
+        json_t *facts = cp_evidence_add(
+            evidence, CP_SEVERITY_WARNING, "inconclusive", doubt.hosts,
+            "%.0f%% slower than the fastest places in one measurement, but the places "
+            "differ too widely to single any out; repeat it, or run 'commsperf check'",
+            cp_evidence_percent_slower(doubt.speed, doubt.fast));
+        if (doubt.is_grave)
+            cp_evidence_leave_open(facts);
+    }
     if (compared)
         cp_evidence_add(evidence, CP_SEVERITY_NOTE, "peers", "",
                         "%u measurement%s compared between nodes, GPUs or groups", compared,

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/runs.h"
+#include "analysis/sizes.h"
 #include "analysis/tune/library.h"
 #include "core/collective.h"
 
@@ -159,12 +160,6 @@ static gint64 library_size(const CpSeries *series, gint64 size_bytes)
     return bytes;
 }
 
-static int compare_sizes(const void *a, const void *b)
-{
-    gint64 left = *(const gint64 *)a, right = *(const gint64 *)b;
-    return (left > right) - (left < right);
-}
-
 static void list_sizes(CpCase *tuned, const GPtrArray *defaults)
 {
     for (guint v = 0; v < defaults->len; v++) {
@@ -176,7 +171,7 @@ static void list_sizes(CpCase *tuned, const GPtrArray *defaults)
                 g_array_append_val(tuned->sizes, bytes);
         }
     }
-    g_array_sort(tuned->sizes, compare_sizes);
+    g_array_sort(tuned->sizes, cp_sizes_compare);
     guint kept = 0;
     for (guint i = 0; i < tuned->sizes->len; i++)
         if (kept == 0 || cp_case_size(tuned, i) != cp_case_size(tuned, kept - 1))
@@ -188,7 +183,7 @@ gssize cp_case_find_size(const CpCase *tuned, const CpSeries *series, gint64 siz
 {
     gint64 bytes = library_size(series, size_bytes);
     const gint64 *sizes = (const gint64 *)tuned->sizes->data;
-    const gint64 *found = bsearch(&bytes, sizes, tuned->sizes->len, sizeof bytes, compare_sizes);
+    const gint64 *found = bsearch(&bytes, sizes, tuned->sizes->len, sizeof bytes, cp_sizes_compare);
     return found ? found - sizes : -1;
 }
 
@@ -257,7 +252,7 @@ static CpCandidate *judge_candidate(const Collector *collector, const CpCase *tu
     for (guint i = 0; i < group->len; i++) {
         const CpSeries *series = group->pdata[i];
         candidate->barred |= is_spoilt(collector, series);
-        candidate->unchecked |= !cp_run_is_checked(series->runs->pdata[0]);
+        candidate->unchecked |= !series->checked;
     }
 
     candidate->shifts = g_new0(double, tuned->sizes->len);
@@ -333,8 +328,8 @@ static int compare_cases(gconstpointer a, gconstpointer b)
 {
     const CpCase *left = *(const CpCase *const *)a, *right = *(const CpCase *const *)b;
     int order = strcmp(left->benchmark, right->benchmark);
-    order = order ? order : compare_sizes(&left->ranks, &right->ranks);
-    return order ? order : compare_sizes(&left->nodes, &right->nodes);
+    order = order ? order : cp_sizes_compare(&left->ranks, &right->ranks);
+    return order ? order : cp_sizes_compare(&left->nodes, &right->nodes);
 }
 
 GPtrArray *cp_cases_collect(const CpLibrary *library, const GPtrArray *series,

@@ -195,8 +195,7 @@ static gboolean write_csv(const GPtrArray *cases, gboolean patched, FILE *out, C
         cp_findings_add(findings, CP_SEVERITY_WARNING, "unmeasured_rows", "tuner",
                         "The example tuner cannot leave a call to NCCL, so the file forces Ring on "
                         "the collectives, scales and large sizes that were not swept. Sweep all "
-                        "that you use, or "
-                        "see --patched-tuner.");
+                        "that you use, or see --patched-tuner.");
     return winners > 0;
 }
 
@@ -279,11 +278,15 @@ static void choose_exports(const GPtrArray *cases, CpFields *variables, CpFindin
     const CpCase *found_in = NULL;
     const CpLabels *best = NULL;
     double best_shift = 0;
+    g_autoptr(GHashTable) judged = g_hash_table_new(cp_labels_hash, cp_labels_equal);
     for (guint i = 0; i < cases->len; i++) {
         const CpCase *tuned = cases->pdata[i];
+        if (i > 0 && tuned->benchmark != ((const CpCase *)cases->pdata[i - 1])->benchmark)
+            g_hash_table_remove_all(judged);
         for (guint c = 0; c < tuned->candidates->len; c++) {
-            const CpLabels *chosen = ((const CpCandidate *)tuned->candidates->pdata[c])->chosen;
-            double shift = judge_export(cases, tuned, chosen);
+            CpLabels *chosen = ((const CpCandidate *)tuned->candidates->pdata[c])->chosen;
+            double shift =
+                g_hash_table_add(judged, chosen) ? judge_export(cases, tuned, chosen) : NAN;
             if (shift < best_shift) {
                 found_in = tuned;
                 best = chosen;

@@ -132,7 +132,8 @@ static void veto_sizes(const CpPair *pair, const CpCase *tuned, const CpChangeRu
     for (guint i = 0; i < change->count; i++) {
         gint64 size_bytes = cp_launches_size(change->launches, i)->size_bytes;
         gssize s = cp_case_find_size(tuned, pair->base, size_bytes);
-        gboolean lost = s >= 0 && change->verdicts[i] == CP_VERDICT_SLOWER;
+        gboolean lost = s >= 0 && (change->verdicts[i] == CP_VERDICT_SLOWER ||
+                                   cp_change_looks_slower(change, i));
         for (guint c = 0; lost && c < tuned->candidates->len; c++) {
             CpStanding *standing = &((CpCandidate *)tuned->candidates->pdata[c])->standings[s];
             *standing = MIN(*standing, CP_STANDING_DOUBTFUL);

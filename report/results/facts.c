@@ -2,9 +2,8 @@
 #include "config.h"
 #include "report/results/summary.h"
 
-#include "analysis/diagnose/evidence.h"
+#include "analysis/hostset.h"
 #include "analysis/runs.h"
-#include "core/hostlist.h"
 #include "report/results/marks.h"
 #include "report/ruler.h"
 
@@ -136,24 +135,16 @@ static void append_period(GString *text, const GPtrArray *runs)
 static void append_hosts(GString *text, const GPtrArray *runs)
 {
     g_autoptr(GPtrArray) lists = distinct_values(runs, value_of_run, "hosts");
-    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < lists->len; i++) {
-        char **names = cp_hostlist_expand(lists->pdata[i], NULL);
-        for (char **name = names; name && *name; name++)
-            if (!g_hash_table_contains(seen, *name)) {
-                g_ptr_array_add(hosts, g_strdup(*name));
-                g_hash_table_add(seen, hosts->pdata[hosts->len - 1]);
-            }
-        cp_hostlist_free(names);
-    }
-    if (hosts->len == 0)
+    g_autoptr(GHashTable) hosts = cp_host_set_new();
+    for (guint i = 0; i < lists->len; i++)
+        cp_host_set_add(hosts, lists->pdata[i]);
+    g_autofree char *list = cp_host_set_join(hosts);
+    if (!list)
         return;
-    g_autofree char *list = cp_evidence_hostlist(hosts);
     g_string_append_printf(text, "%.*s%s", MAX_HOSTLIST_LENGTH, list,
                            strlen(list) > MAX_HOSTLIST_LENGTH ? "…" : "");
-    if (hosts->len > 1)
-        g_string_append_printf(text, " (%u hosts)", hosts->len);
+    if (g_hash_table_size(hosts) > 1)
+        g_string_append_printf(text, " (%u hosts)", g_hash_table_size(hosts));
 }
 
 void cp_summary_add_facts(CpSection *section, const CpResults *results)

@@ -69,10 +69,7 @@ CpSpread cp_figure_at(CpFigureId figure, const CpSeriesPoint *point)
         values[count] = cp_figure_of_sample(figure, &point->samples[i]).median;
         count += isfinite(values[count]) != 0;
     }
-    if (count == 0)
-        return no_spread;
-    cp_stats_sort(values, count);
-    return (CpSpread){cp_stats_sorted_quantile(values, count, 0.5), values[0], values[count - 1]};
+    return cp_spread_of(values, count);
 }
 
 const CpSeriesPoint *cp_figure_largest(CpFigureId figure, const CpSeries *series)

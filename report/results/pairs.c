@@ -3,6 +3,7 @@
 #include "report/results/views.h"
 
 #include "analysis/diagnose/matrix.h"
+#include "analysis/hostset.h"
 #include "report/results/layout.h"
 #include "report/results/marks.h"
 #include "report/results/metric.h"
@@ -14,33 +15,49 @@
 
 typedef struct {
     const char *group, *direction, *method, *residence; /* interned */
+    gboolean is_latency; /* the last of the members that tell maps apart */
     gint64 size_bytes;
-    gboolean is_latency;
     CpMatrix *matrix;
     CpChart *chart; /* NULL if it is not drawn */
 } Map;
 
-static void clear_map(gpointer data)
+static void free_map(gpointer data)
 {
     cp_matrix_free(((Map *)data)->matrix);
+    g_free(data);
 }
 
-static Map *map_of(GArray *maps, const CpMeasurement *row, gboolean is_latency)
+static guint hash_map(gconstpointer data)
 {
-    for (guint i = maps->len; i-- > 0;) {
-        Map *map = &g_array_index(maps, Map, i);
-        if (map->group == row->group && map->direction == row->direction &&
-            map->method == row->method && map->residence == row->residence &&
-            map->is_latency == is_latency)
-            return map;
-    }
-    Map map = {row->group,      row->direction, row->method,     row->residence,
-               row->size_bytes, is_latency,     cp_matrix_new(), NULL};
-    return &g_array_index(g_array_append_val(maps, map), Map, maps->len - 1);
+    const Map *map = data;
+    return (guint)((guintptr)map->group * 29791 + (guintptr)map->direction * 961 +
+                   (guintptr)map->method * 31 + (guintptr)map->residence);
+}
+
+static gboolean are_one_map(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, offsetof(Map, is_latency) + sizeof(gboolean)) == 0;
+}
+
+/* `known` is a set of `maps`. */
+static Map *map_of(GPtrArray *maps, GHashTable *known, const CpMeasurement *row,
+                   gboolean is_latency)
+{
+    Map wanted = {row->group,     row->direction, row->method,
+                  row->residence, is_latency,     .size_bytes = row->size_bytes};
+    Map *map = g_hash_table_lookup(known, &wanted);
+    if (map)
+        return map;
+    wanted.matrix = cp_matrix_new();
+    map = g_memdup2(&wanted, sizeof wanted);
+    g_ptr_array_add(maps, map);
+    g_hash_table_add(known, map);
+    return map;
 }
 
 /* Of a sweep, a map shows the largest size. */
-static void add_row(GArray *maps, const CpMeasurement *row, gboolean between_hosts)
+static void add_row(GPtrArray *maps, GHashTable *known, const CpMeasurement *row,
+                    gboolean between_hosts)
 {
     const char *from = between_hosts || !row->device ? row->host : row->device;
     double gb_s = row->algbw_gb_s;
@@ -51,7 +68,7 @@ static void add_row(GArray *maps, const CpMeasurement *row, gboolean between_hos
     if (!from || !row->peer || from == row->peer || row->skipped || !(cost > 0))
         return;
 
-    Map *map = map_of(maps, row, is_latency);
+    Map *map = map_of(maps, known, row, is_latency);
     if (row->size_bytes > map->size_bytes) {
         cp_matrix_free(map->matrix);
         map->matrix = cp_matrix_new();
@@ -61,16 +78,11 @@ static void add_row(GArray *maps, const CpMeasurement *row, gboolean between_hos
         cp_matrix_add(map->matrix, from, row->peer, fmin(cost, 1e30));
 }
 
-static int compare_hosts(gconstpointer a, gconstpointer b)
-{
-    return strverscmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Adds the hosts in natural order, and gives the place of each of the matrix's. */
 static guint *add_hosts(CpChart *chart, const CpMatrix *matrix)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_copy(matrix->hosts, NULL, NULL);
-    g_ptr_array_sort(sorted, compare_hosts);
+    g_ptr_array_sort(sorted, cp_names_compare);
     guint *places = g_new(guint, sorted->len);
     for (guint i = 0; i < sorted->len; i++) {
         cp_chart_add_row(chart, sorted->pdata[i]);
@@ -114,11 +126,11 @@ static void fill_chart(CpChart *chart, const Map *map)
 }
 
 /* With a scale of its own, a rail that is slow throughout would look like the healthy ones. */
-static void share_colours(const GArray *maps, gboolean is_latency)
+static void share_colours(const GPtrArray *maps, gboolean is_latency)
 {
     double min = INFINITY, max = -INFINITY;
     for (guint i = 0; i < maps->len; i++) {
-        const Map *map = &g_array_index(maps, Map, i);
+        const Map *map = maps->pdata[i];
         if (map->is_latency != is_latency)
             continue;
         CpRuler colours;
@@ -127,7 +139,7 @@ static void share_colours(const GArray *maps, gboolean is_latency)
         max = fmax(max, colours.max);
     }
     for (guint i = 0; i < maps->len; i++) {
-        const Map *map = &g_array_index(maps, Map, i);
+        const Map *map = maps->pdata[i];
         if (map->is_latency == is_latency) {
             map->chart->y.min = min;
             map->chart->y.max = max;
@@ -135,7 +147,8 @@ static void share_colours(const GArray *maps, gboolean is_latency)
     }
 }
 
-static char *title_of(const CpBenchmark *benchmark, guint run_index, const Map *map)
+static char *title_of(const CpBenchmark *benchmark, guint run_index, const char *ending,
+                      const Map *map)
 {
     const CpRun *run = benchmark->runs->pdata[run_index];
     g_autofree char *number = g_strdup_printf("run %u", run_index + 1);
@@ -154,7 +167,7 @@ static char *title_of(const CpBenchmark *benchmark, guint run_index, const Map *
         is_one_of_several && is_rail ? run->backend : NULL,
         is_one_of_several ? run->name : NULL,
         is_one_of_several ? (is_rail ? run->started : run->hosts) : NULL,
-        cp_survey_ending(run),
+        ending,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
         if (parts[i])
@@ -178,25 +191,26 @@ static gboolean has_two_way_link(const CpMatrix *matrix)
 
 static int compare_maps(gconstpointer a, gconstpointer b)
 {
-    return ((const Map *)a)->is_latency - ((const Map *)b)->is_latency;
+    return (*(const Map *const *)a)->is_latency - (*(const Map *const *)b)->is_latency;
 }
 
 void cp_view_pairs(CpSection *section, const CpSurvey *survey, const CpBenchmark *benchmark)
 {
     for (guint r = 0; r < benchmark->runs->len; r++) {
         const CpRun *run = benchmark->runs->pdata[r];
-        g_autoptr(GArray) maps = g_array_new(FALSE, FALSE, sizeof(Map));
-        g_array_set_clear_func(maps, clear_map);
+        g_autoptr(GPtrArray) maps = g_ptr_array_new_with_free_func(free_map);
+        g_autoptr(GHashTable) known = g_hash_table_new(hash_map, are_one_map);
         for (gsize i = 0; i < cp_rows_count(run->rows); i++)
-            add_row(maps, cp_rows_at(run->rows, i), benchmark->is_pairs);
-        g_array_sort(maps, compare_maps);
+            add_row(maps, known, cp_rows_at(run->rows, i), benchmark->is_pairs);
+        g_ptr_array_sort(maps, compare_maps);
+        const char *ending = maps->len ? cp_survey_ending(run) : NULL;
 
         for (guint i = 0; i < maps->len; i++) {
-            Map *map = &g_array_index(maps, Map, i);
+            Map *map = maps->pdata[i];
             cp_matrix_finish(map->matrix, TOLERANCE);
             if (!benchmark->is_pairs && !has_two_way_link(map->matrix))
                 continue;
-            g_autofree char *title = title_of(benchmark, r, map);
+            g_autofree char *title = title_of(benchmark, r, ending, map);
             CpAxis value = map->is_latency ? (CpAxis){"Latency", .unit = "µs"}
                                            : (CpAxis){"Bandwidth", .unit = "GB/s"};
             map->chart = cp_chart_new_heat(title, "From", "To", value);

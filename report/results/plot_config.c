@@ -7,6 +7,8 @@
 #include "report/results/plot_settings.h"
 #include "report/results/views.h"
 
+enum { MAX_ITEMS = 100 };
+
 static const char built_in[] =
 #include "report/results/built_in.yaml.inc"
     ;
@@ -51,11 +53,21 @@ static const char *id_of(const CpYaml *item)
     return cp_yaml_get_text(item, "id", "");
 }
 
-static gboolean check_ids(const CpYaml *file, const char *list, GError **error)
+/* Each list multiplies the charts, or the searches among them. */
+static gboolean check_length(const CpYaml *list, const char *name, GError **error)
+{
+    return cp_yaml_count(list) <= MAX_ITEMS ||
+           cp_yaml_fail(list, error, "'%s' has %u items; at most %d", name, cp_yaml_count(list),
+                        MAX_ITEMS);
+}
+
+static gboolean check_list(const CpYaml *file, const char *list, GError **error)
 {
     const CpYaml *items = cp_yaml_get(file, list);
     if (items && items->kind != CP_YAML_LIST)
         return cp_yaml_fail(items, error, "'%s' takes a list; start each item with '- '", list);
+    if (!check_length(items, list, error))
+        return FALSE;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < cp_yaml_count(items); i++) {
         const CpYaml *item = cp_yaml_at(items, i);
@@ -63,6 +75,9 @@ static gboolean check_ids(const CpYaml *file, const char *list, GError **error)
             return cp_yaml_fail(item, error, "this item of '%s' needs an 'id'", list);
         if (!g_hash_table_add(seen, (gpointer)id_of(item)))
             return cp_yaml_fail(item, error, "'%s' has the id '%s' twice", list, id_of(item));
+        for (guint k = 0; k < cp_yaml_count(item); k++)
+            if (!check_length(cp_yaml_at(item, k), cp_yaml_key_at(item, k)->text, error))
+                return FALSE;
     }
     return TRUE;
 }
@@ -213,8 +228,8 @@ CpPlotConfig *cp_plot_config_new(const CpYaml *own, const char *report, GError *
     config->profiles = g_ptr_array_new_with_free_func((GDestroyNotify)cp_yaml_unref);
     config->sort_order = g_ptr_array_new();
     gboolean is_valid =
-        check_ids(own, "chart", error) && check_ids(own, "analysis_profiles", error) &&
-        check_ids(own, "pdf_configs", error) && cp_schema_check(own, file_keys, error) &&
+        check_list(own, "chart", error) && check_list(own, "analysis_profiles", error) &&
+        check_list(own, "pdf_configs", error) && cp_schema_check(own, file_keys, error) &&
         cp_plot_settings_read(config, error) && read_recipes(config, error) &&
         check_references(config, "analysis_profiles", "chart_types", error) &&
         check_references(config, "pdf_configs", "analysis_profiles", error) &&

@@ -107,10 +107,7 @@ static void add_side(CpSurvey *survey, GHashTable *by_name, const CpResults *res
 /* In units that are the same for all series that measured this size. */
 static double speed_at(const CpSeries *series, gint64 size_bytes)
 {
-    const CpSeriesPoint *point = cp_series_find(series, size_bytes);
-    if (!point)
-        return NAN;
-    return isnan(point->time_us.median) ? point->algbw_gb_s.median : 1 / point->time_us.median;
+    return 1 / cp_series_point_cost(cp_series_find(series, size_bytes)).median;
 }
 
 /* At the largest size that any of them measured. NULL if none has a figure. */

@@ -2,7 +2,6 @@
 #include "config.h"
 #include "report/results/views.h"
 
-#include "core/stats.h"
 #include "report/results/layout.h"
 #include "report/results/marks.h"
 #include "report/results/metric.h"
@@ -121,10 +120,8 @@ static void add_occasions(CpTrack *track, const CpSeriesPoint *point, CpFigureId
         guint count = 0;
         while (next < all->len && is_same_occasion(first, &g_array_index(all, Dated, next)))
             values[count++] = g_array_index(all, Dated, next++).point.y;
-        cp_stats_sort(values, count);
-        CpSpread y = {cp_stats_sorted_quantile(values, count, 0.5),
-                      count > 1 ? values[0] : first->point.low,
-                      count > 1 ? values[count - 1] : first->point.high};
+        CpSpread y = count > 1 ? cp_spread_of(values, count)
+                               : (CpSpread){first->point.y, first->point.low, first->point.high};
         cp_track_add(track, first->point.x, y, count);
     }
 }

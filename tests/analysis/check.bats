@@ -57,17 +57,19 @@ allgathers() {
     run -1 with_ring
 }
 
-@test "a limit needs a result near its hardest size, and an idle ratio is named" {
+@test "a limit needs a result near its hardest size, and an idle ratio fails" {
     nccl_log 480 >node.log
     cat >systems.yaml <<'YAML'
 reached: {limits: [{benchmark: allreduce, min_size: 1G, max_size: 1024G, min_busbw_gb_s: 400}]}
 unreached: {limits: [{benchmark: allreduce, min_size: 16M, min_busbw_gb_s: 400}]}
 typo: {hardware: {gpus_per_node: 8, nvlink_gb_s: 450}, limits: [{benchmark: alreduce, min_ratio: 2}]}
+unexpected: {limits: [{benchmark: allreduce, max_time_us: 1e9}, {benchmark: allreduce, min_ratio: 2}]}
 YAML
     run -0 commsperf check node.log --systems systems.yaml --system reached
     run -1 commsperf check node.log --systems systems.yaml --system unreached
-    run -0 commsperf check node.log --systems systems.yaml --system typo
-    [[ $output == *"warning: "*"no result matches the limit at systems.yaml:3"* ]]
+    run -1 commsperf check node.log --systems systems.yaml --system unexpected
+    run -1 commsperf check node.log --systems systems.yaml --system typo
+    [[ $output == *"failure: "*"no result matches the limit at systems.yaml:3"* ]]
 }
 
 @test "thousands of hosts" {
@@ -76,6 +78,29 @@ YAML
     echo 's: {limits: [{benchmark: allreduce, max_time_us: 2}]}' >systems.yaml
     run -0 commsperf check many.csv --system s --systems systems.yaml
     [[ ${lines[-1]} == *"2500 pass"* ]]
+}
+
+@test "host lists that name too many hosts are refused" {
+    echo run,benchmark,hosts,size_bytes,time_us >many.csv
+    seq 500 | sed 's/.*/r&,allreduce,h&n[1-70000],8,1/' >>many.csv
+    for command in check 'commsperf diagnose' 'commsperf report -o out.html'; do
+        run -2 $command many.csv
+        [[ $output == *"many.csv: the host lists so far name more than 131072 different hosts"* ]]
+    done
+    [ ! -e out.html ]
+}
+
+@test "a node whose log is empty fails diagnose and report, and one log is no diagnosis" {
+    mkdir logs
+    for node in 1 2 3; do nccl_log "48$node" 1 "n$node" >"logs/node$node.log"; done
+    run -0 commsperf diagnose logs
+    run -1 commsperf diagnose logs/node1.log
+    [[ ${lines[-1]} == INCONCLUSIVE.* ]]
+    touch logs/node4.log
+    run -1 commsperf diagnose logs
+    [[ $output == *"node4.log"*"holds no results"* ]]
+    run -1 commsperf report logs -o out.html
+    [[ $output == *"1 of 4 runs failed"* ]]
 }
 
 @test "hosts and parts can be demanded" {

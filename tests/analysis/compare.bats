@@ -23,14 +23,28 @@ launches() {
     run -0 commsperf compare base slow --tolerance 20
 }
 
-@test "one log a side is not enough data, unless the slowdown is gross" {
+@test "one log a side is not enough data, which passes only if nothing looks slower" {
     nccl_log 400 >base.log
+    nccl_log 395 >level.log
     nccl_log 370 >new.log
     nccl_log 200 >half.log
-    run -0 commsperf compare base.log new.log
-    [[ $output == *"the worst shows +8.1%. Run 15 launches of each side"* ]]
-    run -1 commsperf compare base.log new.log --strict
+    run -0 commsperf compare base.log level.log
+    [[ $output == *"the worst shows +1.3%. Run 15 launches of each side"* ]]
+    run -1 commsperf compare base.log level.log --strict
+    run -1 commsperf compare base.log new.log -o out.xml
+    [[ $output == *"looks slower  allreduce"*"+8.1%"* && ${lines[-1]} == "LOOKS SLOWER"* ]]
+    grep -q '<failure type="too_little_data" message="allreduce' out.xml
     run -1 commsperf compare base.log half.log
+    [[ ${lines[-1]} == SLOWER.* ]]
+}
+
+@test "a launch that died before it could say its side counts against NEW" {
+    launches both 3 400
+    for i in 4 5 6; do nccl_log "401.$i" 1 m >"both/run$i.log"; done
+    run -0 commsperf compare both --new-if hosts=m1
+    touch both/run7.log
+    run -1 commsperf compare both --new-if hosts=m1
+    [[ $output == *"In NEW, "*"run7.log) failed"* ]]
 }
 
 @test "a log that breaks off, or has wrong values, fails" {

@@ -41,7 +41,9 @@ static CpOutcome *check_with(const char *system, const CpCheckOptions *options)
     g_autoptr(CpHardware) hardware =
         cp_hardware_load(CP_SOURCE_DIR "/tests/analysis/systems.yaml", system, NULL);
     ck_assert_ptr_nonnull(hardware);
-    CpOutcome *outcome = cp_check(results, hardware, options);
+    CpCheckOptions listing = options ? *options : (CpCheckOptions){0};
+    listing.lists_results = TRUE;
+    CpOutcome *outcome = cp_check(results, hardware, &listing);
     g_clear_pointer(&results, cp_results_free);
     return outcome;
 }

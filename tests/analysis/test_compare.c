@@ -79,13 +79,41 @@ START_TEST(one_launch_a_side_is_not_enough_and_says_what_to_run)
     assert_verdict(outcome, "not enough data");
     ck_assert_int_eq(cp_test_fact(cp_test_finding(outcome, "too_little_data"), "launches_needed"),
                      CP_RECOMMENDED_LAUNCHES);
-    ck_assert(cp_outcome_passed(outcome));
+    ck_assert(!cp_outcome_passed(outcome));
+
+    g_autoptr(CpOutcome) level = compare(OF("", .launches = 1), OF("", .launches = 1));
+    assert_verdict(level, "not enough data");
+    ck_assert(cp_outcome_passed(level));
 
     add(CP_BASE, OF("", .launches = 1));
     add(CP_NEW, OF("", .launches = 1));
     g_autoptr(CpOutcome) strict =
         compare_with(&(CpCompareOptions){.tolerance_percent = 5, .strict = TRUE});
     ck_assert(!cp_outcome_passed(strict));
+}
+END_TEST
+
+START_TEST(twice_the_time_never_passes)
+{
+    for (int trial = 0; trial < 120; trial++) {
+        CpInvented base = {.launches = 1 + trial % 20, .noise = 0.1}, new = base;
+        new.factor = 2;
+        new.from = new.to = trial % 3 ? 0 : KIB;
+        g_autoptr(CpOutcome) outcome = compare(base, new);
+        ck_assert_msg(!cp_outcome_passed(outcome), "%d: %s", trial, outcome->summary);
+    }
+}
+END_TEST
+
+START_TEST(the_recommended_launches_of_a_noisy_system_seldom_fail)
+{
+    int alarms = 0;
+    for (int trial = 0; trial < 200; trial++) {
+        CpInvented noisy = {.noise = trial % 2 ? 0.08 : 0.03, .wild_share = trial % 4 / 2 * 0.1};
+        g_autoptr(CpOutcome) outcome = compare(noisy, noisy);
+        alarms += !cp_outcome_passed(outcome);
+    }
+    ck_assert_int_le(alarms, 10);
 }
 END_TEST
 
@@ -108,14 +136,14 @@ START_TEST(one_launch_on_gpus_shows_a_gross_slowdown_but_not_a_hiccup)
 }
 END_TEST
 
-START_TEST(noise_over_many_sizes_raises_few_alarms)
+START_TEST(noise_over_many_sizes_is_seldom_called_slower)
 {
     int alarms = 0;
     for (int trial = 0; trial < 300; trial++) {
         CpInvented noisy = {
             .launches = 2 + trial % 12, .noise = 0.08, .wild_share = trial % 2 * 0.2};
         g_autoptr(CpOutcome) outcome = compare(noisy, noisy);
-        alarms += !cp_outcome_passed(outcome);
+        alarms += cp_test_finding(outcome, "regression") != NULL;
     }
     ck_assert_int_le(alarms, 9);
 }
@@ -147,7 +175,7 @@ START_TEST(a_slow_spell_neither_hides_a_regression_nor_passes_unsaid)
 
     add(CP_BASE, OF("", 6, .factor = 1.6));
     g_autoptr(CpOutcome) lasting = compare(OF("", 4), OF("", 10, .factor = 1.6));
-    ck_assert(cp_outcome_passed(lasting));
+    assert_verdict(lasting, "not enough data");
 }
 END_TEST
 
@@ -175,7 +203,10 @@ START_TEST(a_mean_far_above_the_median_is_stalls)
     ck_assert(!cp_outcome_passed(outcome));
     g_autoptr(CpOutcome) once =
         compare(OF("", .launches = 1), OF("", .launches = 1, .mean_factor = 1.8));
-    ck_assert_int_eq(cp_test_finding(once, "stalls")->severity, CP_SEVERITY_WARNING);
+    ck_assert_int_eq(cp_test_finding(once, "stalls")->severity, CP_SEVERITY_FAILURE);
+    g_autoptr(CpOutcome) hiccup =
+        compare(OF("", .launches = 1), OF("", .launches = 1, .to = 8, .mean_factor = 1.8));
+    ck_assert_int_eq(cp_test_finding(hiccup, "stalls")->severity, CP_SEVERITY_WARNING);
 }
 END_TEST
 
@@ -282,16 +313,20 @@ START_TEST(one_launch_over_sockets_fails)
 }
 END_TEST
 
-CP_TEST_SUITE(
-    "compare", a_system_is_the_same_as_itself, a_slowdown_is_named_with_its_sizes,
-    a_narrow_band_does_not_drag_in_its_neighbours,
-    a_gain_passes_and_a_change_within_the_tolerance_is_none,
-    one_launch_a_side_is_not_enough_and_says_what_to_run, runs_of_one_launch_are_no_repetitions,
-    one_launch_on_gpus_shows_a_gross_slowdown_but_not_a_hiccup,
-    noise_over_many_sizes_raises_few_alarms, ten_percent_is_found_although_some_launches_are_wild,
-    launches_in_turns_cancel_drift, a_slow_spell_neither_hides_a_regression_nor_passes_unsaid,
-    a_mean_far_above_the_median_is_stalls, a_lower_bandwidth_is_slower_where_there_is_no_time,
-    swept_settings_are_matched_one_by_one, other_hosts_versions_and_settings_are_listed_not_refused,
-    a_test_on_each_node_is_compared_node_by_node, what_new_lacks_fails_unless_allowed,
-    one_bad_launch_among_good_ones_fails, nothing_in_common_is_no_pass,
-    one_launch_over_sockets_fails)
+CP_TEST_SUITE("compare", a_system_is_the_same_as_itself, a_slowdown_is_named_with_its_sizes,
+              twice_the_time_never_passes, the_recommended_launches_of_a_noisy_system_seldom_fail,
+              a_narrow_band_does_not_drag_in_its_neighbours,
+              a_gain_passes_and_a_change_within_the_tolerance_is_none,
+              one_launch_a_side_is_not_enough_and_says_what_to_run,
+              runs_of_one_launch_are_no_repetitions,
+              one_launch_on_gpus_shows_a_gross_slowdown_but_not_a_hiccup,
+              noise_over_many_sizes_is_seldom_called_slower,
+              ten_percent_is_found_although_some_launches_are_wild, launches_in_turns_cancel_drift,
+              a_slow_spell_neither_hides_a_regression_nor_passes_unsaid,
+              a_mean_far_above_the_median_is_stalls,
+              a_lower_bandwidth_is_slower_where_there_is_no_time,
+              swept_settings_are_matched_one_by_one,
+              other_hosts_versions_and_settings_are_listed_not_refused,
+              a_test_on_each_node_is_compared_node_by_node, what_new_lacks_fails_unless_allowed,
+              one_bad_launch_among_good_ones_fails, nothing_in_common_is_no_pass,
+              one_launch_over_sockets_fails)

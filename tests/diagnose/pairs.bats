@@ -133,10 +133,10 @@ suspects() {
     [[ $output == *"node1 has no RDMA port or network interface 'mlx5_9'"* ]]
 }
 
-@test "two nodes are inconclusive, which is no suspect" {
+@test "two nodes are inconclusive, which is neither a suspect nor a pass" {
     need_cluster
     pairs -N2
-    run -0 commsperf diagnose pairs.log
+    run -1 commsperf diagnose pairs.log
     [[ $output == *'cannot show which of them is slow'* ]]
-    [ "${lines[-1]}" = "No suspect, but the evidence is not conclusive." ]
+    [[ ${lines[-1]} == INCONCLUSIVE.* ]]
 }

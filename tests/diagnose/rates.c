@@ -25,7 +25,7 @@ static double slow_rail(const CpSimulation *s, G_GNUC_UNUSED int from, G_GNUC_UN
 
 static void try_fault(const char *title, CpSimulation simulation, int trials)
 {
-    int found = 0, false_alarms = 0;
+    int found = 0, false_alarms = 0, left_open = 0;
     gint64 spent_ns = 0;
     CpRandom random = {g_str_hash(title)};
     for (int trial = 0; trial < trials; trial++) {
@@ -43,9 +43,11 @@ static void try_fault(const char *title, CpSimulation simulation, int trials)
         guint named = simulation.share && g_strv_contains((const char *const *)each, culprit);
         found += (int)named;
         false_alarms += g_strv_length(each) > named;
+        left_open += !*suspects && !cp_passes_diagnosis(results);
     }
-    printf("%5d nodes, %d rails, %-9s  found %4d, false alarms %3d of %d, %.3f s each\n",
-           simulation.nodes, simulation.rails, title, found, false_alarms, trials,
+    printf("%5d nodes, %d rails, %-9s  found %4d, false alarms %3d, left open %3d of %d, %.3f s "
+           "each\n",
+           simulation.nodes, simulation.rails, title, found, false_alarms, left_open, trials,
            (double)spent_ns / 1e9 / trials);
 }
 

@@ -86,3 +86,11 @@ char *cp_simulate_suspects(const CpSimulation *simulation)
     g_autoptr(CpResults) results = cp_simulate(simulation);
     return cp_suspects_of(results);
 }
+
+gboolean cp_passes_diagnosis(const CpResults *results)
+{
+    g_autoptr(CpOutcome) outcome = cp_outcome_new("");
+    cp_diagnose(results, CP_DIAGNOSE_TOLERANCE_PERCENT, outcome->findings);
+    cp_diagnose_sum_up(outcome);
+    return cp_outcome_passed(outcome);
+}

@@ -19,3 +19,6 @@ CpResults *cp_simulate(const CpSimulation *simulation);
 /* "node n3, rail 2": the kinds and subjects of the failures. The caller frees the result. */
 char *cp_simulate_suspects(const CpSimulation *simulation);
 char *cp_suspects_of(const CpResults *results);
+
+/* Whether `commsperf diagnose` would exit 0. */
+gboolean cp_passes_diagnosis(const CpResults *results);

@@ -72,6 +72,20 @@ START_TEST(scattered_times_accuse_nobody)
     g_autoptr(CpResults) results = alike_nodes(5);
     set_times(results, (double[]){100, 112, 88, 125, 95});
     expect_suspects(results, "");
+    ck_assert(cp_passes_diagnosis(results));
+}
+END_TEST
+
+START_TEST(without_a_time_the_bandwidth_counts)
+{
+    g_autoptr(CpResults) results = alike_nodes(4);
+    for (guint i = 0; i < 4; i++) {
+        CpMeasurement row = cp_measurement_empty();
+        row.algbw_gb_s = i == 2 ? 25 : 50;
+        cp_rows_add(((CpRun *)results->runs->pdata[i])->rows, &row);
+    }
+    expect_first_message(
+        results, "node n2: 50% slower than in 3 other places (allreduce: 25 against 50 GB/s).");
 }
 END_TEST
 
@@ -91,8 +105,8 @@ START_TEST(of_two_nodes_that_differ_neither_is_blamed)
     g_autoptr(CpResults) results = alike_nodes(2);
     set_fact(results, 1, "nic.mlx5_0.rate", "200");
     g_autoptr(GPtrArray) findings = cp_findings_new();
-    cp_diagnose_nodes(results, findings);
-    ck_assert_uint_eq(findings->len, 1);
+    cp_diagnose(results, 10, findings);
+    ck_assert(!cp_findings_have_failure(findings));
     ck_assert_str_eq(((CpFinding *)findings->pdata[0])->kind, "difference");
 }
 END_TEST
@@ -115,6 +129,10 @@ START_TEST(half_of_the_nodes_slow_is_not_a_pass)
     expect_first_message(results, "inconclusive n1: 50% slower than the fastest places in one "
                                   "measurement, but the places differ too widely to single any "
                                   "out; repeat it, or run 'commsperf check'.");
+    ck_assert(!cp_passes_diagnosis(results));
+    g_autoptr(CpResults) milder = alike_nodes(4);
+    set_times(milder, (double[]){100, 130, 101, 129});
+    ck_assert(!cp_passes_diagnosis(milder));
 }
 END_TEST
 
@@ -162,7 +180,7 @@ START_TEST(a_failure_blames_no_node_unless_the_same_test_passed_on_another)
 END_TEST
 
 CP_TEST_SUITE("nodes", a_failure_blames_no_node_unless_the_same_test_passed_on_another,
-              half_of_the_nodes_slow_is_not_a_pass,
+              half_of_the_nodes_slow_is_not_a_pass, without_a_time_the_bandwidth_counts,
               a_version_that_only_the_logs_name_joins_the_evidence,
               of_slow_two_node_runs_the_node_that_is_never_fast_is_left_out,
               a_slow_node_is_shown_with_the_counters_that_moved, scattered_times_accuse_nobody,

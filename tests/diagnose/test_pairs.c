@@ -138,6 +138,7 @@ START_TEST(two_nodes_are_inconclusive)
     cp_diagnose(results, 10, findings);
     ck_assert_uint_eq(findings->len, 1);
     ck_assert_str_eq(((CpFinding *)findings->pdata[0])->kind, "inconclusive");
+    ck_assert(!cp_passes_diagnosis(results));
 }
 END_TEST
 
@@ -191,6 +192,7 @@ START_TEST(one_slow_direction_that_was_not_repeated_is_inconclusive)
     g_autoptr(CpResults) results = cp_results_new();
     measure_once(add_run(results), slow_from_3_to_1);
     expect_message(results, "inconclusive n3->n1: bandwidth is 50% lower (24 against 48 GB/s)");
+    ck_assert(!cp_passes_diagnosis(results));
 }
 END_TEST
 
@@ -201,6 +203,7 @@ START_TEST(a_node_without_figures_does_not_pass)
     run->hosts = g_strdup("n[0-6]");
     measure_once(run, NULL);
     expect_message(results, "inconclusive n6: in the run, but not measured");
+    ck_assert(!cp_passes_diagnosis(results));
 }
 END_TEST
 

@@ -122,3 +122,15 @@ settings: {style_mappings: {default_colors: {a: mauve}}}|bad colour 'mauve'
 {chart: [{id: a, performance_columns: b}], settings: {data_processing: {performance_columns: {b: {sources: [time, bus_bw], operation: max}}}}}|is not in µs
 END
 }
+
+@test "a configuration's lists have a limit" {
+    two_placements
+    echo "chart: [$(seq -s , -f '{id: c%g}' 100)]" >plots.yaml
+    commsperf report runs.csv -c plots.yaml -o report.html
+    echo "chart: [$(seq -s , -f '{id: c%g}' 101)]" >plots.yaml
+    run -2 commsperf report runs.csv -c plots.yaml -o report.html
+    [[ $output == *"plots.yaml:1: 'chart' has 101 items; at most 100" ]]
+    echo "chart: [{id: a, performance_columns: [$(printf 'time_us,%.0s' {1..101})]}]" >plots.yaml
+    run -2 commsperf report runs.csv -c plots.yaml -o report.html
+    [[ $output == *"'performance_columns' has 101 items"* ]]
+}

@@ -1,7 +1,9 @@
 #include "config.h"
-#include "cli/dead_logs.h"
+#include "cli/results.h"
 
+#include "analysis/hostset.h"
 #include "analysis/labels.h"
+#include "cli/command.h"
 #include "parsers/batch.h"
 
 static gboolean lies_in_any(const char *path, char *const *folders)
@@ -35,7 +37,7 @@ static void add_if_dead(const char *path, CpResults *results)
     g_ptr_array_add(results->runs, run);
 }
 
-void cp_dead_logs_add(char *const *operands, CpResults *results)
+static void add_dead_logs(char *const *operands, CpResults *results)
 {
     g_autoptr(GHashTable) logs = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) patterns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -60,4 +62,17 @@ void cp_dead_logs_add(char *const *operands, CpResults *results)
                 add_if_dead(path, results);
         }
     }
+}
+
+int cp_cli_read_results(CpInputs *inputs, char *const *operands, CpResults *results)
+{
+    CpSink sink = cp_results_sink(results);
+    int status = cp_inputs_read(inputs, operands, &sink);
+    g_autoptr(GError) error = NULL;
+    if (!cp_hosts_are_within_limits(results, &error)) {
+        g_ptr_array_set_size(results->runs, 0);
+        return cp_cli_fail(CP_EXIT_USAGE, "%s", error->message);
+    }
+    add_dead_logs(operands, results);
+    return status;
 }
