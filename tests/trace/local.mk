@@ -11,7 +11,7 @@ tests_trace_empty_plugin_so_LDFLAGS = -shared
 # The host and the plugin again, under ThreadSanitizer, which cannot be mixed with the others.
 WITH_THREAD_SANITIZER = $(PLAIN_CFLAGS) -fsanitize=thread
 TEST_HELPERS += tests/trace/tsan_host
-tests_trace_tsan_host_SOURCES = $(NCCL_HOST_FILES) core/bytes.c core/error.c core/flags.c core/suggest.c
+tests_trace_tsan_host_SOURCES = $(NCCL_HOST_FILES) core/bytes.c core/error.c core/flags.c core/seconds.c core/suggest.c
 tests_trace_tsan_host_CFLAGS = $(WITH_THREAD_SANITIZER)
 tests_trace_tsan_host_LDADD = -ldl -lm
 
