@@ -195,7 +195,7 @@ int main(int argc, char **argv)
         !cp_copy_parse_names("method", method_list, cp_method_names, &request.methods, &error) ||
         !cp_copy_parse_names("residence", residence_list, residence_names, &request.residences,
                              &error) ||
-        !settle(&request, &options, &error))
+        !cp_sampling_check(&options.sampling, &error) || !settle(&request, &options, &error))
         return cp_flags_answer(&usage, CP_FLAGS_INVALID, &error);
     return cp_copy_run(&(CpCopyProgram){"memcpy", &usage, argc, argv, measure, &request}, &options);
 }

@@ -130,6 +130,7 @@ int main(int argc, char **argv)
     if (!cp_copy_parse_names("direction", directions, cp_fsdp_direction_names, &request.directions,
                              &error) ||
         !cp_copy_parse_names("method", methods, cp_move_method_names, &request.methods, &error) ||
+        !cp_sampling_check(&options.sampling, &error) ||
         !settle_types(&request, dtype, cast_to, &error) ||
         !cp_shapes_load(shapes, &request.copy.shapes, &error))
         status = cp_flags_answer(&usage, CP_FLAGS_INVALID, &error);

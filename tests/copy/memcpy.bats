@@ -81,6 +81,7 @@ memcpy() {
 -b 0|the smallest copy is 1 byte
 -b 2M -e 1M|is below --minbytes
 -f 1|more than 1
+-n 2 --budget 1s|--budget
 -f 1.0001|more than 4096 sizes
 --record /no/such/file|cannot write /no/such/file
 END

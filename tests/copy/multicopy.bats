@@ -73,6 +73,7 @@ check_every_type() {
 --shapes bad.txt|bad.txt:2: a shape is whole numbers
 --shapes llama70b|the nearest shipped set is 'llama2-70b'
 --shapes .|cannot read .: Is a directory
+-n 2 --budget 1s|--budget
 --shapes /dev/zero|16 MiB at most
 --world-size 0|--world-size
 --dtype flaot|did you mean 'float'?
