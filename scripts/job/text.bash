@@ -111,6 +111,8 @@ cp_cause_in() {
     local line ours='' first='' last=''
     while IFS= read -r line; do
         [[ $line == *[[:alpha:]]* && $line != '#'* && $line != *'support for cpu binding' ]] || continue
+        line=${line:0:1000}
+        [[ $line != *$'\e['* ]] || line=${line//$'\e['*([0-9;])m/}
         last=$line
         case ${line,,} in
         commsperf*warning*) ;;

@@ -104,6 +104,13 @@ END
     commsperf gen --like "$RESULTS" | grep -Fx "$(grep ^cp_description= job.sh)"
 }
 
+@test "a failure's cause comes without its colours" {
+    program red <<<'printf "\e[1;91mERROR\e[0m: no image\n"; exit 3'
+    generate <<<'{scope: gpu, test: [{binary: red}]}'
+    run_job 1
+    same "$(runs detail)" 'exit status 3: ERROR: no image'
+}
+
 @test "secrets reach the program, but not the results" {
     program need <<<'[[ $HF_TOKEN$MY_API_KEY$NCCL_SECRET == hush1hush2hush3 ]]'
     printf 'HF_TOKEN: hush1\nprologue_commands: export AWS_SECRET_ACCESS_KEY=hush4\n' >user.yaml
