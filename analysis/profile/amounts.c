@@ -1,8 +1,6 @@
 #include "config.h"
 #include "analysis/profile/amounts.h"
 
-#include "core/hostlist.h"
-
 static CpBytesText format(double value, const char *const *units)
 {
     CpBytesText amount;
@@ -54,9 +52,4 @@ void cp_table_add_share(CpTable *table, double part, double whole)
 void cp_table_add_count(CpTable *table, double count)
 {
     cp_table_add_cell(table, count, "%.0f", count);
-}
-
-char *cp_amount_hosts(const GPtrArray *names)
-{
-    return cp_hostlist_compress((const char *const *)names->pdata, names->len);
 }

@@ -20,6 +20,3 @@ void cp_table_add_bytes(CpTable *table, double bytes);
 void cp_table_add_rate(CpTable *table, double bytes, double ns);
 void cp_table_add_share(CpTable *table, double part, double whole);
 void cp_table_add_count(CpTable *table, double count);
-
-/* "gpu[01-04]", of an array of names. The caller frees the result. */
-char *cp_amount_hosts(const GPtrArray *names);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/hostset.h"
 #include "analysis/profile/tables.h"
 #include "analysis/profile/verdict.h"
 
@@ -141,7 +142,7 @@ static void add_facts(CpProfileSummary *summary, const CpProfile *profile)
         read_bytes += host->totals[CP_METRIC_COMMAND_READ_BYTES];
         written_bytes += host->totals[CP_METRIC_COMMAND_WRITTEN_BYTES];
     }
-    g_autofree char *hosts = cp_amount_hosts(names);
+    g_autofree char *hosts = cp_hosts_join(names);
     add_fact(summary, "Command", "%s", launch->command);
     add_fact(summary, "Ran", "for %s on %s",
              cp_amount_time((double)(profile->end_ns - profile->start_ns)).text, hosts);

@@ -1,6 +1,7 @@
 #include "config.h"
 #include "analysis/profile/verdict.h"
 
+#include "analysis/hostset.h"
 #include "analysis/profile/amounts.h"
 
 enum { SHORTEST_RUN_NS = 5 * 1000 * 1000, NAME_LETTERS = 60, FEWEST_NAMING_SAMPLES = 20 };
@@ -329,11 +330,11 @@ void cp_verdict_add(const CpProfile *profile, CpFindings *findings)
     g_array_sort(verdicts, compare_support);
     for (guint i = 0; i < verdicts->len; i++) {
         Verdict *verdict = &g_array_index(verdicts, Verdict, i);
-        g_autofree char *hosts = cp_amount_hosts(verdict->hosts);
         g_autofree char *whose =
             verdict->hosts->len > 1
                 ? g_strdup_printf(" These are the figures of %s.", (char *)verdict->hosts->pdata[0])
                 : g_strdup("");
+        g_autofree char *hosts = cp_hosts_join(verdict->hosts);
         CpFinding *finding =
             i == 0 ? cp_findings_add(findings, CP_SEVERITY_NOTE, "bottleneck", verdict->subject,
                                      "%s%s%s%s", verdicts->len > 1 ? hosts : "",

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "analysis/hostset.h"
 #include "analysis/profile/amounts.h"
 #include "analysis/profile/verdict.h"
 
@@ -96,7 +97,7 @@ static void add_symptom(const CpProfile *profile, const Symptom *symptom, CpFind
     }
     if (names->len == 0)
         return;
-    g_autofree char *hosts = cp_amount_hosts(names);
+    g_autofree char *hosts = cp_hosts_join(names);
     cp_findings_add(findings, CP_SEVERITY_WARNING, symptom->kind, hosts, "On %s, %s %s%.0f%s.",
                     hosts, symptom->before, names->len > 1 ? "up to " : "", worst, symptom->after);
 }
@@ -139,7 +140,7 @@ void cp_warnings_add(const CpProfile *profile, CpFindings *findings)
     for (guint i = 0; i < profile->notes->len; i++) {
         const CpProfileNote *note = profile->notes->pdata[i];
         gboolean is_local = note->hosts->len > 0 && note->hosts->len < profile->hosts->len;
-        g_autofree char *hosts = is_local ? cp_amount_hosts(note->hosts) : NULL;
+        g_autofree char *hosts = is_local ? cp_hosts_join(note->hosts) : NULL;
         cp_findings_add(findings, note->hosts->len ? CP_SEVERITY_NOTE : CP_SEVERITY_WARNING,
                         "source", note->source, "%s%s%s: %s.", note->source, hosts ? " on " : "",
                         hosts ? hosts : "", note->text);

@@ -5,9 +5,10 @@
 #include "recording/census.h"
 #include "recording/clocks.h"
 
-/* A job is idle after this many of its longest pauses, and no sooner than this. */
+/* A job is idle after this many of its longest pauses, within these bounds. */
 #define LONGEST_PAUSES 2
 #define MIN_IDLE_NS 1e9
+#define MAX_IDLE_NS 6e11
 
 enum { MISSED_HEARTBEATS = 3, MAX_LISTED = 8, MAX_NAMED = 16 };
 
@@ -332,7 +333,7 @@ static void judge_idleness(CpRecording *recording, CpFindings *findings)
         if (own_idle_ns(process) > idle_ns)
             idle_ns = own_idle_ns(idlest = process);
     }
-    double limit_ns = MAX(LONGEST_PAUSES * (double)pause_ns, MIN_IDLE_NS);
+    double limit_ns = CLAMP(LONGEST_PAUSES * (double)pause_ns, MIN_IDLE_NS, MAX_IDLE_NS);
     if (!idlest || (double)idle_ns < limit_ns)
         return;
 

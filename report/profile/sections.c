@@ -1,6 +1,7 @@
 #include "config.h"
 #include "report/profile/profile.h"
 
+#include "analysis/hostset.h"
 #include "analysis/profile/summary.h"
 #include "analysis/profile/traffic.h"
 #include "report/profile/filters.h"
@@ -118,11 +119,6 @@ static void add_bars(CpSection *section, const CpTable *table, const Bars *bars)
     }
 }
 
-static int compare_names(gconstpointer left, gconstpointer right)
-{
-    return strverscmp(*(char *const *)left, *(char *const *)right);
-}
-
 static void add_traffic_map(CpSection *section, const CpProfile *profile)
 {
     g_autoptr(GPtrArray) pairs = cp_traffic_find(profile);
@@ -139,7 +135,7 @@ static void add_traffic_map(CpSection *section, const CpProfile *profile)
             cp_section_add_text(section, "No TCP traffic was counted. " CP_TRAFFIC_SCOPE);
         return;
     }
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, cp_names_compare);
     CpChart *chart = cp_section_add_chart(
         section, cp_chart_new_heat("Traffic between hosts", "From", "To",
                                    (CpAxis){.label = "TCP bytes", .unit = "MB"}));

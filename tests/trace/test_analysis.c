@@ -311,6 +311,14 @@ START_TEST(a_job_that_stops_outside_traced_calls_fails)
 }
 END_TEST
 
+START_TEST(one_long_pause_does_not_hide_a_later_hang)
+{
+    Job job = fall_idle(3600000 * MS, 0);
+    beat(&job, 0, job.now_ns[0] + 601000 * MS);
+    assert_failures(&job, "stuck idle;");
+}
+END_TEST
+
 START_TEST(a_job_with_one_rank_at_unrecorded_work_is_not_idle)
 {
     Job job = fall_idle(100 * MS, 7);
@@ -407,5 +415,6 @@ CP_TEST_SUITE(
     ranks_that_wait_for_each_other_are_both_named,
     a_rank_that_left_another_collective_early_disagrees, a_receive_that_hangs_names_its_sender,
     a_rank_that_waits_for_a_message_is_not_blamed, a_job_that_stops_outside_traced_calls_fails,
-    a_job_with_one_rank_at_unrecorded_work_is_not_idle, a_usual_pause_is_no_hang_and_no_all_clear,
-    a_delay_that_shows_in_two_communicators_counts_once, a_late_root_of_broadcasts_is_no_all_clear)
+    one_long_pause_does_not_hide_a_later_hang, a_job_with_one_rank_at_unrecorded_work_is_not_idle,
+    a_usual_pause_is_no_hang_and_no_all_clear, a_delay_that_shows_in_two_communicators_counts_once,
+    a_late_root_of_broadcasts_is_no_all_clear)
