@@ -17,6 +17,9 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 export OMPI_MCA_mpi_yield_when_idle=1
 
+# MPICH 4.0.2 and 4.1.1 crash in their device's reduce, in place at a root other than 0.
+export MPIR_CVAR_REDUCE_DEVICE_COLLECTIVE=0
+
 # For --enable-sanitizers. MPI libraries leak, so only programs with a file in sanitizers/ are
 # checked for leaks. The link order is not ours to choose for a library preloaded into a program.
 export ASAN_OPTIONS=exitcode=97:detect_leaks=0:verify_asan_link_order=0:allocator_may_return_null=1
@@ -31,6 +34,10 @@ setup() {
 # Usage: built_with FEATURE (mpi, cuda, nccl, cairo, ...: configure's HAVE_ names)
 built_with() {
     grep -q "define HAVE_${1^^} 1" "$BUILD/config.h"
+}
+
+on_open_mpi() {
+    [[ $(mpirun --version 2>&1) == *'Open MPI'* ]]
 }
 
 # Usage: need_feature FEATURE... Skips the test in a build without one of them.

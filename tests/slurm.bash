@@ -16,6 +16,8 @@ start_cluster() {
     elif ((EUID != 0)) || ! unshare --net --uts --mount --pid --fork true 2>/dev/null; then
         export NO_CLUSTER="the Slurm test cluster needs root, and namespaces to be allowed"
     else
+        export CLUSTER_PMI=pmi2
+        ! on_open_mpi || CLUSTER_PMI=pmix
         cluster start "$1"
     fi
 }

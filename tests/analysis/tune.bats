@@ -7,7 +7,7 @@ sweep() {
 
 need_open_mpi() {
     need_feature mpi
-    mpirun --version 2>&1 | grep -q 'Open MPI' || skip "needs Open MPI"
+    on_open_mpi || skip "needs Open MPI"
 }
 
 # Usage: allgather RANKS SIZES

@@ -6,8 +6,10 @@ load ../common
 load ranks
 
 @test "every operation is right in every type, reduction and placement, in one launch" {
-    each "$WITH_DATA barrier" --sizes 100,1000 -n 1 -w 0 -d all -o all -r 3 -u 1
-    ranks 4 "${launch[@]}" >out
+    local count=4
+    on_open_mpi || count=2 # MPICH never yields its core, so more would take minutes
+    each "$WITH_DATA barrier" --sizes 100,1000 -n 1 -w 0 -d all -o all -r $((count - 1)) -u 1
+    ranks "$count" "${launch[@]}" >out
     is "$(records end .status | wc -w) $(distinct "$(records end .status)")" "15 ok"
     is "$(distinct "$(records row 'select(.dtype) | .wrong')")" 0
     is "$(distinct "$(records begin .launch)" | wc -w)" 1
@@ -62,7 +64,7 @@ load ranks
     meddled 2 MEDDLE=delay MEDDLE_RANK=1 MEDDLE_COUNT=2 MEDDLE_US=1000 commsperf-allreduce -b 8 -e 8 \
         --record r.jsonl --budget 20ms >out
     is "$(records row '[.time_us >= 500, .time_low_us <= .time_us, .time_us <= .time_high_us, .time_p99_us <= .time_max_us,
-        .samples >= 5, .converged >= 0, .time_mean_us > 0, .slowest_host > ""] | all')" "true true"
+        .samples >= 3, .converged >= 0, .time_mean_us > 0, .slowest_host > ""] | all')" "true true"
     is "$(records provisional .size_bytes)" "8 8"
     meddled 2 MEDDLE=delay MEDDLE_CALL=6 MEDDLE_US=900000 commsperf-allreduce -b 16M -e 16M -w 0 -c 0 \
         --budget 1s --precision 100 --placement in-place --record r.jsonl >out

@@ -97,7 +97,7 @@ END
     generate --system CLUSTER_1 <<<'test: [{benchmark: barrier, args: [-n1], post_command: "echo $SLURM_PMIX_FENCE >fence"}]'
     SLURM_PMIX_FENCE='' SLURM_MPI_TYPE=none submit 0
     same "$(<fence)" ring
-    same "$(runs ranks info.launcher)" '2 srun --mpi=pmix'
+    same "$(runs ranks info.launcher)" "2 srun --mpi=$CLUSTER_PMI"
 
     echo 's: {extends: CLUSTER_1, run_params: {srun: [--mpi=none]}}' >systems.yaml
     commsperf gen --system s --systems systems.yaml --testset set.yaml -o job.sh
@@ -118,7 +118,7 @@ END
 }
 
 @test "mpirun runs on the hosts of a file, in its order, without Slurm" {
-    [[ $(mpirun --version) == *'Open MPI'* ]] || skip "this stand-in for ssh is Open MPI's"
+    on_open_mpi || skip "this stand-in for ssh is Open MPI's"
     program remote <<'END'
 exec env -i PATH="$PATH" ip netns exec "$1" unshare --uts bash -c "hostname $1; ${*:2}"
 END
