@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Measures what profiling costs: scripts/speed/profiling.py [--build DIR] [--pairs N] [PART...]
 
+start     stat, record and trace around a command that does nothing (target: 50 ms)
 slowdown  the program's own time, recorded against plain (target: 1%)
 perf      the extra time of recording and summary, against perf record and report (target: half)
 memory    the recorder's and the summary's peak after a run and one ten times as long
@@ -32,10 +33,10 @@ def run(*command: str) -> str:
 
 
 def seconds_of(*commands: list[str]) -> float:
-    start = time.perf_counter()
+    began = time.perf_counter()
     for command in commands:
         run(*command)
-    return time.perf_counter() - start
+    return time.perf_counter() - began
 
 
 def verdict(text: str, is_met: bool) -> bool:
@@ -45,6 +46,16 @@ def verdict(text: str, is_met: bool) -> bool:
 
 def on_every_core(line: str) -> list[str]:
     return ["sh", "-c", f"{line} & " * len(os.sched_getaffinity(0)) + "wait"]
+
+
+def start(pairs: int) -> bool:
+    is_met = True
+    for name in "stat", "record", "trace":
+        # trace exits 1, since nothing is traced.
+        lines = (f"commsperf {name} -o {name}{i} -- true; [ $? -le 1 ]" for i in range(pairs))
+        median_ms = 1000 * statistics.median(seconds_of(["sh", "-c", line]) for line in lines)
+        is_met &= verdict(f"{name}: {median_ms:.0f} ms", median_ms <= 50)
+    return is_met
 
 
 def slowdown(pairs: int) -> bool:
@@ -102,9 +113,9 @@ def memory(_: int) -> bool:
     peaks = []
     for samples in 100_000, 1_000_000:
         folder = record_densely(samples)
-        start = time.perf_counter()
+        began = time.perf_counter()
         summary = run("time", "-f", "%M", "-o", "peak", "commsperf", "stat", "-i", str(folder))
-        seconds = time.perf_counter() - start
+        seconds = time.perf_counter() - began
         peaks.append(int((folder / "peak").read_text()))
         print(
             f"{count_samples(summary)} samples: recorder {peaks[-1] / 1024:.1f} MiB; "
@@ -138,7 +149,7 @@ def page(_: int) -> bool:
 
 def main() -> int:
     parts: dict[str, Callable[[int], bool]] = {
-        part.__name__: part for part in (slowdown, perf, memory, page)
+        part.__name__: part for part in (start, slowdown, perf, memory, page)
     }
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build")
