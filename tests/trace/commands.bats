@@ -114,7 +114,7 @@ records() {
     { head -n 1 "$trace" && padded 1048576 && padded 1048577 && tail -n +2 "$trace"; } >edited
     mv edited "$trace"
     run commsperf diagnose out
-    [[ $output == *".nccl.jsonl:3: passed over a damaged line (1 in this file)"*"not conclusive." ]]
+    [[ $output == *".nccl.jsonl:3: passed over a damaged line (1 in this file)"*"Inconclusive: "* ]]
     records out .samples | gives 3
 }
 
