@@ -3,6 +3,8 @@
 #include "report/draw/formats.h"
 
 #include <cairo-svg.h>
+#include <gio/gio.h>
+#include <png.h>
 
 #include "report/draw/figure.h"
 #include "report/draw/flow.h"
@@ -83,6 +85,30 @@ static void draw_sheet(Sheet *sheet)
     }
 }
 
+/* cairo's own writer tries every filter on every row, which takes most of a small report's time and
+ * gains nothing on flat colours. Spoils the surface's pixels. */
+static gboolean write_png(cairo_surface_t *surface, FILE *out, GError **error)
+{
+    cairo_surface_flush(surface);
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)cairo_image_surface_get_width(surface),
+                       .height = (png_uint_32)cairo_image_surface_get_height(surface),
+                       .format = PNG_FORMAT_RGB,
+                       .flags = PNG_IMAGE_FLAG_FAST};
+    guint8 *pixels = cairo_image_surface_get_data(surface);
+    for (gsize i = 0, count = (gsize)image.width * image.height; i < count; i++) {
+        guint32 rgb;
+        memcpy(&rgb, pixels + 4 * i, sizeof rgb);
+        rgb = GUINT32_TO_BE(rgb << 8);
+        memcpy(pixels + 3 * i, &rgb, sizeof rgb);
+    }
+    /* The stream's owner reports a failed write, with its cause. */
+    if (png_image_write_to_stdio(&image, out, FALSE, pixels, 0, NULL) || ferror(out))
+        return TRUE;
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "cannot write the PNG: %s", image.message);
+    return FALSE;
+}
+
 static gboolean draw_picture(const CpDocument *document, gboolean is_png, FILE *out, GError **error)
 {
     g_autoptr(CpCanvas) canvas = cp_canvas_new();
@@ -101,10 +127,9 @@ static gboolean draw_picture(const CpDocument *document, gboolean is_png, FILE *
                : cairo_svg_surface_create_for_stream(cp_canvas_write, out, width, height);
     cp_canvas_attach(canvas, surface, scale);
     draw_sheet(&sheet);
-    /* With a writer that cannot fail, only a lack of memory fails this. */
     if (is_png && cairo_status(canvas->cr) == CAIRO_STATUS_SUCCESS &&
-        cairo_surface_write_to_png_stream(surface, cp_canvas_write, out) != CAIRO_STATUS_SUCCESS)
-        g_error("out of memory while writing a PNG");
+        !write_png(surface, out, error))
+        return FALSE;
     return cp_canvas_finish(canvas, error);
 }
 
