@@ -166,7 +166,7 @@ gboolean cp_change_looks_slower(const CpChange *change, guint index)
     if (MIN(launches[CP_BASE], launches[CP_NEW]) >= CP_RECOMMENDED_LAUNCHES)
         return shift->estimate >= 2 * tolerance &&
                (shift->estimate >= log(GLARING) || cp_shift_chance(shift, tolerance) <= 0.025);
-    return shift->estimate >= 2 * tolerance || change->count == 1 ||
+    return shift->estimate >= 2 * tolerance ||
            (index > 0 && change->shifts[index - 1].estimate >= tolerance) ||
            (index + 1 < change->count && change->shifts[index + 1].estimate >= tolerance);
 }

@@ -220,6 +220,25 @@ gboolean cp_labels_equal(gconstpointer a, gconstpointer b)
            (left->len == 0 || memcmp(left->data, right->data, left->len * sizeof(CpLabel)) == 0);
 }
 
+GHashTable *cp_labels_table_new(void)
+{
+    return g_hash_table_new_full(cp_labels_hash, cp_labels_equal, (GDestroyNotify)g_array_unref,
+                                 NULL);
+}
+
+void cp_labels_group(GHashTable *table, GPtrArray *groups, CpLabels *key, gpointer item)
+{
+    GPtrArray *group = g_hash_table_lookup(table, key);
+    if (group) {
+        g_array_unref(key);
+    } else {
+        group = g_ptr_array_new();
+        g_ptr_array_add(groups, group);
+        g_hash_table_insert(table, key, group);
+    }
+    g_ptr_array_add(group, item);
+}
+
 const char *cp_labels_short_name(const char *name)
 {
     const char *dot = strrchr(name, '.');

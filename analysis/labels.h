@@ -61,6 +61,12 @@ static inline const CpLabel *cp_labels_at(const CpLabels *labels, guint index)
 guint cp_labels_hash(gconstpointer labels);
 gboolean cp_labels_equal(gconstpointer a, gconstpointer b);
 
+/* Such a table, which owns its keys. */
+GHashTable *cp_labels_table_new(void);
+
+/* Adds `item` to the array in `groups` that such a table holds for `key`, which it takes over. */
+void cp_labels_group(GHashTable *table, GPtrArray *groups, CpLabels *key, gpointer item);
+
 /* The order of names within CpLabels: the most telling first. */
 int cp_labels_compare_names(const char *a, const char *b);
 

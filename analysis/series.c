@@ -187,8 +187,7 @@ static void make_points(CpSeries *series, GArray *scratch)
 
 GPtrArray *cp_series_collect(const GPtrArray *runs, CpDimensionFilter counts, gconstpointer data)
 {
-    g_autoptr(GHashTable) run_labels =
-        g_hash_table_new_full(cp_labels_hash, cp_labels_equal, (GDestroyNotify)g_array_unref, NULL);
+    g_autoptr(GHashTable) run_labels = cp_labels_table_new();
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
     g_autoptr(GHashTable) by_labels = g_hash_table_new(cp_labels_hash, cp_labels_equal);
     Collector collector = {
@@ -262,18 +261,10 @@ GPtrArray *cp_series_partition(const GPtrArray *series, CpDimensionFilter counts
                                gconstpointer data)
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) by_labels =
-        g_hash_table_new_full(cp_labels_hash, cp_labels_equal, (GDestroyNotify)g_array_unref, NULL);
+    g_autoptr(GHashTable) by_labels = cp_labels_table_new();
     for (guint i = 0; i < series->len; i++) {
         CpSeries *one = series->pdata[i];
-        g_autoptr(GArray) key = cp_labels_filter(one->labels, counts, data);
-        GPtrArray *group = g_hash_table_lookup(by_labels, key);
-        if (!group) {
-            group = g_ptr_array_new();
-            g_ptr_array_add(groups, group);
-            g_hash_table_insert(by_labels, g_steal_pointer(&key), group);
-        }
-        g_ptr_array_add(group, one);
+        cp_labels_group(by_labels, groups, cp_labels_filter(one->labels, counts, data), one);
     }
     return groups;
 }

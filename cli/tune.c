@@ -12,12 +12,10 @@
 #define TESTSET_ENDING ".verify.yaml"
 
 static const char details[] =
-    "The input is a sweep, such as the testset tune-mpi or tune-nccl. A setting wins only where "
-    "it\n"
-    "beats the default by more than the noise, and never if it gave wrong values. FILE becomes an\n"
-    "Open MPI rules file or a CSV for NCCL's example tuner, FILE.env holds the variables to "
-    "export,\n"
-    "and FILE" TESTSET_ENDING " is the testset that --verify runs.\n"
+    "The input is a sweep, such as the testset tune-mpi or tune-nccl. A setting wins only where\n"
+    "it beats the default by more than the noise, and never if it gave wrong values. FILE becomes\n"
+    "an Open MPI rules file or a CSV for NCCL's example tuner, FILE.env holds the variables to\n"
+    "export, and FILE" TESTSET_ENDING " is the testset that --verify runs.\n"
     "\n"
     "Example:\n"
     "  commsperf run --system birch --testset tune-mpi\n"
@@ -140,9 +138,12 @@ static int verify(const Request *request, char **operands)
     if (status != CP_EXIT_OK)
         return status;
     g_autoptr(CpOutcome) outcome = cp_trial_judge(results, request->options.tolerance_percent);
-    if (run_status != CP_EXIT_OK)
+    if (run_status != CP_EXIT_OK) {
         cp_findings_add(outcome->findings, CP_SEVERITY_FAILURE, "failed_job", tarball,
                         "The trial's job failed.");
+        g_autofree char *of_runs = outcome->summary;
+        outcome->summary = g_strconcat("THE JOB FAILED. Of what ran: ", of_runs, NULL);
+    }
     return cp_outcome_output_show(request->output, outcome, cp_outcome_chart_results,
                                   &(CpReportRequest){.results = results});
 }

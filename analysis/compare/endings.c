@@ -24,8 +24,7 @@ static CpLabels *test_of(const CpRun *run, gboolean with_hosts)
 /* For each test, with and without its hosts, the ways in which its runs ended. */
 static GHashTable *index_endings(const GPtrArray *runs)
 {
-    GHashTable *endings =
-        g_hash_table_new_full(cp_labels_hash, cp_labels_equal, (GDestroyNotify)g_array_unref, NULL);
+    GHashTable *endings = cp_labels_table_new();
     for (guint i = 0; i < runs->len; i++) {
         CpStatus status = cp_run_verdict(runs->pdata[i]);
         int ending = status == CP_STATUS_OK ? PASSED : cp_status_is_failure(status) ? FAILED : 0;

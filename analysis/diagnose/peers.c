@@ -260,18 +260,11 @@ static gboolean judge(CpEvidence *evidence, const GPtrArray *peers, double toler
 static GPtrArray *sort_runs(const GPtrArray *runs)
 {
     GPtrArray *kinds = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) by_labels =
-        g_hash_table_new_full(cp_labels_hash, cp_labels_equal, (GDestroyNotify)g_array_unref, NULL);
+    g_autoptr(GHashTable) by_labels = cp_labels_table_new();
     for (guint i = 0; i < runs->len; i++) {
         g_autoptr(GArray) all = cp_labels_of_run(runs->pdata[i]);
-        g_autoptr(GArray) key = cp_labels_filter(all, says_what_ran, NULL);
-        GPtrArray *kind = g_hash_table_lookup(by_labels, key);
-        if (!kind) {
-            kind = g_ptr_array_new();
-            g_ptr_array_add(kinds, kind);
-            g_hash_table_insert(by_labels, g_steal_pointer(&key), kind);
-        }
-        g_ptr_array_add(kind, runs->pdata[i]);
+        cp_labels_group(by_labels, kinds, cp_labels_filter(all, says_what_ran, NULL),
+                        runs->pdata[i]);
     }
     return kinds;
 }

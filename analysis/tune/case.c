@@ -39,6 +39,7 @@ static void free_case(gpointer data)
     g_array_unref(tuned->sizes);
     g_free(tuned->default_us);
     g_ptr_array_unref(tuned->candidates);
+    g_hash_table_unref(tuned->by_chosen);
     g_free(tuned);
 }
 
@@ -133,17 +134,15 @@ static GPtrArray *variants_of(const CpLibrary *library, const GPtrArray *group)
     return pools;
 }
 
-static const CpSeries *find_variant(const CpLibrary *library, const GPtrArray *pools,
-                                    const CpSeries *like)
+/* Each of `pools`, borrowed, under the labels that name its variant. */
+static GHashTable *index_variants(const CpLibrary *library, const GPtrArray *pools)
 {
-    g_autoptr(GArray) wanted = cp_labels_filter(like->labels, names_variant, library);
+    GHashTable *index = cp_labels_table_new();
     for (guint i = 0; i < pools->len; i++) {
-        const CpSeries *pool = pools->pdata[i];
-        g_autoptr(GArray) labels = cp_labels_filter(pool->labels, names_variant, library);
-        if (cp_labels_equal(labels, wanted))
-            return pool;
+        CpSeries *pool = pools->pdata[i];
+        g_hash_table_insert(index, cp_labels_filter(pool->labels, names_variant, library), pool);
     }
-    return NULL;
+    return index;
 }
 
 /* The libraries count a whole buffer as nccl-tests does; OSU and IMB print one rank's block. */
@@ -238,7 +237,7 @@ static void hold_against(const CpCase *tuned, const CpChange *change, const CpSe
 }
 
 static CpCandidate *judge_candidate(const Collector *collector, const CpCase *tuned,
-                                    const GPtrArray *defaults, const GPtrArray *group, double risk)
+                                    GHashTable *defaults, const GPtrArray *group, double risk)
 {
     const CpLibrary *library = collector->library;
     CpCandidate *candidate = g_new0(CpCandidate, 1);
@@ -246,7 +245,7 @@ static CpCandidate *judge_candidate(const Collector *collector, const CpCase *tu
     candidate->chosen = cp_labels_new();
     for (guint i = 0; i < candidate->settings->len; i++) {
         const CpLabel *setting = cp_labels_at(candidate->settings, i);
-        if (cp_labels_get(labels_of(defaults), setting->name) != setting->value)
+        if (cp_labels_get(tuned->plain, setting->name) != setting->value)
             cp_labels_add(candidate->chosen, setting->name, setting->value);
     }
     for (guint i = 0; i < group->len; i++) {
@@ -261,7 +260,9 @@ static CpCandidate *judge_candidate(const Collector *collector, const CpCase *tu
     g_autoptr(GPtrArray) pools = variants_of(library, group);
     const CpChangeRules rules = {collector->tolerance_percent, risk / pools->len};
     for (guint v = 0; v < pools->len; v++) {
-        const CpSeries *base = find_variant(library, defaults, pools->pdata[v]);
+        g_autoptr(GArray) variant =
+            cp_labels_filter(((const CpSeries *)pools->pdata[v])->labels, names_variant, library);
+        const CpSeries *base = g_hash_table_lookup(defaults, variant);
         g_autoptr(CpChange) change =
             base ? cp_change_new(base, pools->pdata[v], CP_ASPECT_TIME, &rules) : NULL;
         if (change)
@@ -296,6 +297,7 @@ static CpCase *case_new(const Collector *collector, GPtrArray *series)
     tuned->series = g_ptr_array_ref(series);
     tuned->sizes = g_array_new(FALSE, FALSE, sizeof(gint64));
     tuned->candidates = g_ptr_array_new_with_free_func(free_candidate);
+    tuned->by_chosen = cp_labels_table_new();
     tuned->tolerance = log1p(collector->tolerance_percent / 100);
     return tuned;
 }
@@ -316,11 +318,16 @@ static const char *fill_case(const Collector *collector, CpCase *tuned, const GP
     if (tuned->sizes->len == 0)
         return "the default has no times";
     note_default_times(tuned, defaults);
-    for (guint g = 0; g < groups->len; g++)
-        if (groups->pdata[g] != plain)
-            g_ptr_array_add(tuned->candidates,
-                            judge_candidate(collector, tuned, defaults, groups->pdata[g],
-                                            CP_RISK / (groups->len - 1)));
+    g_autoptr(GHashTable) variants = index_variants(collector->library, defaults);
+    for (guint g = 0; g < groups->len; g++) {
+        if (groups->pdata[g] == plain)
+            continue;
+        CpCandidate *candidate = judge_candidate(collector, tuned, variants, groups->pdata[g],
+                                                 CP_RISK / (groups->len - 1));
+        g_ptr_array_add(tuned->candidates, candidate);
+        if (!g_hash_table_contains(tuned->by_chosen, candidate->chosen))
+            g_hash_table_insert(tuned->by_chosen, g_array_ref(candidate->chosen), candidate);
+    }
     return NULL;
 }
 
@@ -335,8 +342,7 @@ static int compare_cases(gconstpointer a, gconstpointer b)
 GPtrArray *cp_cases_collect(const CpLibrary *library, const GPtrArray *series,
                             const GPtrArray *runs, double tolerance_percent, CpFindings *findings)
 {
-    g_autoptr(GHashTable) spoilt =
-        g_hash_table_new_full(cp_labels_hash, cp_labels_equal, (GDestroyNotify)g_array_unref, NULL);
+    g_autoptr(GHashTable) spoilt = cp_labels_table_new();
     Collector collector = {library, tolerance_percent, spoilt, findings};
     for (guint i = 0; i < runs->len; i++)
         note_failure(&collector, runs->pdata[i]);

@@ -33,6 +33,7 @@ typedef struct {
     GArray *sizes;         /* of gint64, as the library counts them; rising */
     double *default_us;    /* for each size, in the quickest variant */
     GPtrArray *candidates; /* of CpCandidate, without the default */
+    GHashTable *by_chosen; /* those, by their `chosen` */
     double tolerance;      /* as a shift */
 } CpCase;
 

@@ -199,14 +199,6 @@ static gboolean write_csv(const GPtrArray *cases, gboolean patched, FILE *out, C
     return winners > 0;
 }
 
-static const CpCandidate *find_candidate(const CpCase *tuned, const CpLabels *chosen)
-{
-    for (guint i = 0; i < tuned->candidates->len; i++)
-        if (cp_labels_equal(((const CpCandidate *)tuned->candidates->pdata[i])->chosen, chosen))
-            return tuned->candidates->pdata[i];
-    return NULL;
-}
-
 static gboolean sets_only_algorithm(const CpLabels *chosen)
 {
     return chosen->len == 1 && cp_labels_get(chosen, ALGO);
@@ -224,7 +216,7 @@ static double judge_export(const GPtrArray *cases, const CpCase *found_in, const
         if ((sets_only_algorithm(chosen) && tuned->benchmark != found_in->benchmark) ||
             (forced == chosen->len && collective_of(tuned) < 0))
             continue;
-        const CpCandidate *candidate = find_candidate(tuned, chosen);
+        const CpCandidate *candidate = g_hash_table_lookup(tuned->by_chosen, chosen);
         if (!candidate)
             return NAN;
         sum += cp_candidate_overall(tuned, candidate);
