@@ -121,7 +121,7 @@ def measure(words: list[str], rounds: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", metavar="FOLDER", type=Path)
-    parser.add_argument("--rows", type=int, nargs="+", default=[500, 100_000, 1_000_000], help="in a file")
+    parser.add_argument("--rows", type=int, nargs="+", default=[500, 20_000, 200_000], help="in a file")
     parser.add_argument("--only", default="", metavar="REGEX", help="such as 'pairs: compare'")
     parser.add_argument("--prepare", action="store_true", help="only make the inputs")
     options = parser.parse_args()

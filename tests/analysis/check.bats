@@ -84,6 +84,7 @@ YAML
     echo run,benchmark,hosts,size_bytes,time_us >many.csv
     seq 500 | sed 's/.*/r&,allreduce,h&n[1-70000],8,1/' >>many.csv
     for command in check 'commsperf diagnose' 'commsperf report -o out.html'; do
+        # shellcheck disable=SC2086 # several words
         run -2 $command many.csv
         [[ $output == *"many.csv: the host lists so far name more than 131072 different hosts"* ]]
     done
