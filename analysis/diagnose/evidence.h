@@ -20,6 +20,9 @@ void cp_evidence_set_source(CpEvidence *evidence, const char *source);
 /* Adds a name to the array `key` of `facts`; the finding will have it once. */
 void cp_evidence_list(json_t *facts, const char *key, const char *name);
 
+/* A slowdown of this many tolerances does not pass, however thin the evidence. */
+enum { CP_EVIDENCE_GLARING = 4 };
+
 /* Marks a warning as one that must not pass: something looks slow, or went unjudged. Returns
  * `facts`. */
 json_t *cp_evidence_leave_open(json_t *facts);

@@ -139,7 +139,10 @@ static void report_fault(const Pairs *pairs, const Rail *rail, const CpFault *fa
                                 slowdown);
         break;
     }
-    if (fault->kind == CP_FAULT_ONCE || fault->kind == CP_FAULT_UNCLEAR)
+    /* Among very many pairs, one figure is always somewhat low. */
+    if (fault->kind == CP_FAULT_UNCLEAR ||
+        (fault->kind == CP_FAULT_ONCE &&
+         healthy - fault->speed > CP_EVIDENCE_GLARING * pairs->tolerance))
         cp_evidence_leave_open(facts);
     if (!rail->is_latency)
         cp_evidence_slowdown(facts, fault->speed, healthy);

@@ -207,9 +207,10 @@ static void note_doubt(Doubt *doubt, const Place *place, const double *sorted, g
     double fast = cp_stats_sorted_quantile(sorted, count, 0.9), lag = fast - place->speed_high;
     if (lag > doubt->fast - doubt->speed)
         *doubt = (Doubt){place->hosts, place->speed_high, fast, doubt->is_grave};
-    doubt->is_grave |=
-        lag > 2 * tolerance && !cp_evidence_is_disturbed(place->series->runs->pdata[0]) &&
-        (lag > 4 * tolerance || has_step(sorted, count, place->speed, fast, 2 * tolerance));
+    doubt->is_grave |= lag > 2 * tolerance &&
+                       !cp_evidence_is_disturbed(place->series->runs->pdata[0]) &&
+                       (lag > CP_EVIDENCE_GLARING * tolerance ||
+                        has_step(sorted, count, place->speed, fast, 2 * tolerance));
 }
 
 static gboolean judge(CpEvidence *evidence, const GPtrArray *peers, double tolerance, guint tests,

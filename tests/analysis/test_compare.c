@@ -109,7 +109,8 @@ START_TEST(the_recommended_launches_of_a_noisy_system_seldom_fail)
 {
     int alarms = 0;
     for (int trial = 0; trial < 200; trial++) {
-        CpInvented noisy = {.noise = trial % 2 ? 0.08 : 0.03, .wild_share = trial % 4 < 2 ? 0 : 0.1};
+        CpInvented noisy = {.noise = trial % 2 ? 0.08 : 0.03,
+                            .wild_share = trial % 4 < 2 ? 0 : 0.1};
         g_autoptr(CpOutcome) outcome = compare(noisy, noisy);
         alarms += !cp_outcome_passed(outcome);
     }
