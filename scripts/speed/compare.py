@@ -79,20 +79,22 @@ def judge(pool: Path, launches: int, in_turns: bool) -> None:
     pairs = list(zip(groups, groups) if in_turns else pairwise(groups))
     if not pairs:
         return
-    alarms = found = plain_alarms = plain_found = 0
+    alarms = miscalled = found = stopped = plain_alarms = plain_found = 0
     planted = []
     for before, after in pairs:
         base = [path / "base" for path in before]
         same = compare(base, [path / "again" for path in after])
         slowed = compare(base, [path / "slowed" for path in after])
         alarms += not same["passed"]
+        miscalled += same["verdict"] == "slower"
+        stopped += not slowed["passed"]
         found += any(size["verdict"] == "slower" for size in sizes_of(slowed, True))
         plain_alarms += over_threshold(sizes_of(same, False))
         plain_found += over_threshold(sizes_of(slowed, True))
         planted += [size["change_percent"] for size in sizes_of(slowed, True)]
     print(
         f"| {launches} | {'in turns' if in_turns else 'one side after the other'} | {len(pairs)} "
-        f"| {alarms} | {found} | {plain_alarms} | {plain_found} "
+        f"| {alarms} | {miscalled} | {stopped} | {found} | {plain_alarms} | {plain_found} "
         f"| {statistics.median(planted):+.1f}% |"
     )
 
@@ -108,10 +110,11 @@ def main() -> None:
         collect(arguments.pool, arguments.seconds)
         return
     print(
-        "| Launches a side | Order | Comparisons | False alarms | Found "
+        "| Launches a side | Order | Comparisons | False alarms | Of those, called slower "
+        "| Planted: exit 1 | Planted: called slower "
         "| 5% threshold: false alarms | 5% threshold: found | Planted, as measured |"
     )
-    print("|--:|---|--:|--:|--:|--:|--:|--:|")
+    print("|--:|---|" + "--:|" * 8)
     for launches in arguments.launches:
         for in_turns in (True, False):
             judge(arguments.pool, launches, in_turns)
