@@ -52,7 +52,7 @@ or build the benchmarks alone with --disable-tools.])])
 AM_CONDITIONAL([BUILD_TOOLS], [test "$enable_tools" = yes])
 CP_SUMMARY_ROW([commsperf command], [$enable_tools])
 
-CP_TOOLS_LIBRARY([cairo], [CAIRO], [cairo cairo-pdf cairo-svg cairo-png], [libcairo2-dev], [reports])
+CP_TOOLS_LIBRARY([cairo], [CAIRO], [cairo cairo-pdf cairo-svg libpng], [libcairo2-dev], [reports])
 CP_TOOLS_LIBRARY([sqlite], [SQLITE], [sqlite3], [libsqlite3-dev], [SQLite])
 CP_TOOLS_LIBRARY([postgresql], [POSTGRESQL], [libpq], [libpq-dev], [PostgreSQL])
 CP_TOOLS_LIBRARY([mysql], [MYSQL], [libmariadb], [libmariadb-dev], [MySQL and MariaDB])
