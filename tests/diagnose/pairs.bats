@@ -18,6 +18,12 @@ teardown() {
     for node in "${throttled[@]}"; do cluster throttle "$node" off; done
 }
 
+# Over TCP alone, Debian's MPICH does not return from MPI_Finalize.
+need_links() {
+    need_cluster
+    on_open_mpi || skip "this MPI shares memory between the test cluster's nodes"
+}
+
 # Usage: throttle NODE... The limit is far below what a busy machine leaves a healthy node.
 throttle() {
     local node
@@ -67,7 +73,7 @@ suspects() {
 }
 
 @test "two throttled nodes are named with their bandwidth, and their partners are not" {
-    need_cluster
+    need_links
     throttle node2 node5
     pairs -N7
     run -1 commsperf diagnose pairs.log --json
@@ -80,7 +86,7 @@ suspects() {
 }
 
 @test "the shipped testset runs the pairs and each node alone, and names a throttled node" {
-    need_cluster
+    need_links
     throttled=(node3)
     cluster throttle node3 100mbit
     run -0 --separate-stderr commsperf run --system CLUSTER_1 --testset diagnose --nodes 4
@@ -92,7 +98,7 @@ suspects() {
 }
 
 @test "traffic stays on its rail: a slow second NIC shows on rail 1 of its node only" {
-    need_cluster
+    need_links
     local node
     cluster exec ip link add br1 up type bridge
     for node in 1 2 3 4 5; do
