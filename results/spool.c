@@ -29,11 +29,15 @@ void cp_spool_free(CpSpool *spool)
     g_free(spool);
 }
 
+static G_NORETURN void give_up(const char *cause, const char *remedy)
+{
+    g_printerr("commsperf: cannot keep records in %s: %s; %s\n", g_get_tmp_dir(), cause, remedy);
+    exit(CP_EXIT_FAILURE);
+}
+
 static G_NORETURN void die(const char *cause)
 {
-    g_printerr("commsperf: cannot keep records in %s: %s; set TMPDIR to a folder with room\n",
-               g_get_tmp_dir(), cause);
-    exit(CP_EXIT_FAILURE);
+    give_up(cause, "set TMPDIR to a folder with room");
 }
 
 static void write_at(CpSpool *spool, guint64 offset, const void *bytes, gsize count)
@@ -98,6 +102,6 @@ GBytes *cp_spool_map(CpSpool *spool)
     GError *error = NULL;
     g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(spool->fd, FALSE, &error);
     if (!file)
-        die(error->message);
+        give_up(error->message, "the input needs its size in address space, so raise ulimit -v");
     return g_mapped_file_get_bytes(file);
 }
