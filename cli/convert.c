@@ -1,7 +1,5 @@
 #include "config.h"
 
-#include <sys/stat.h>
-
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "results/outfile.h"
@@ -62,10 +60,10 @@ static gboolean count_run(gpointer self, CpRun *run, GError **error)
 static gboolean take_input(CpInput *input, gpointer data, GError **error)
 {
     Tally *tally = data;
-    struct stat in, out;
-    if (!input->whole && input->path && stat(input->path, &in) == 0 &&
-        stat(tally->output, &out) == 0)
-        tally->would_lose_input |= in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+    if (!input->whole && input->path) {
+        g_autofree char *in = cp_file_identity(input->path), *out = cp_file_identity(tally->output);
+        tally->would_lose_input |= in && g_strcmp0(in, out) == 0;
+    }
     return cp_input_feed(input, &(CpSink){.run = count_run, .self = tally}, error);
 }
 
@@ -115,6 +113,9 @@ int cp_cli_convert(int argc, char **argv)
         return cp_cli_fail(status, "%s is kept as it was, since not all of it could be read", path);
     if (status != CP_EXIT_OK && (tally.runs == 0 || cp_inputs_stopped(inputs)))
         return status;
+    /* A table may be added to, but csv:FILE may name a log. */
+    if (path == output)
+        cp_outfile_guard(path, FALSE);
     g_autoptr(GError) error = NULL;
     if (!write_file(writer, path, &error))
         return cp_cli_fail(CP_EXIT_FAILURE, "%s", error->message);

@@ -45,6 +45,9 @@ int cp_cli_gen(int argc, char **argv)
     g_autofree char *script = job ? cp_job_flags_make_script(job_flags, job) : NULL;
     if (!script)
         return CP_EXIT_USAGE;
+    for (const CpFlag *flag = cp_job_flags_table(job_flags); flag->name; flag++)
+        if (flag->text && *flag->text)
+            cp_outfile_guard(*flag->text, TRUE);
     g_autofree char *listing = lists ? cp_listing_write(job) : NULL;
     return write_text(output, lists ? listing : script);
 }

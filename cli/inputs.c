@@ -1,7 +1,6 @@
 #include "config.h"
 #include "cli/inputs.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -11,6 +10,7 @@
 #include "parsers/formats.h"
 #include "results/cells.h"
 #include "results/identity.h"
+#include "results/outfile.h"
 #include "store/history.h"
 
 enum { MOST_WORKERS = 64, FLAG_ROOM = 10 };
@@ -107,16 +107,14 @@ static const char *without_type(const char *word)
 
 static void add_item(GArray *items, GHashTable *known, const char *operand)
 {
-    struct stat file = {0};
-    gboolean exists = strcmp(operand, "-") != 0 && stat(operand, &file) == 0;
-    char *identity =
-        exists ? g_strdup_printf("%ju %ju", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino)
-               : g_strdup(operand);
-    Item item = {.input = {.name = operand, .path = S_ISREG(file.st_mode) ? operand : NULL},
+    char *identity = cp_file_identity(operand);
+    gboolean is_regular = identity && g_file_test(operand, G_FILE_TEST_IS_REGULAR);
+    Item item = {.input = {.name = operand, .path = is_regular ? operand : NULL},
                  .operand = operand,
                  .number = items->len};
-    if (!g_hash_table_add(known, identity))
+    if (!g_hash_table_add(known, identity ? identity : g_strdup(operand)))
         return;
+    cp_outfile_guard(operand, TRUE);
     if (cp_history_recognise(operand)) {
         item.url = cp_history_locate(operand, &item.error);
         item.input = (CpInput){.name = item.url ? item.url->shown : "a database"};

@@ -33,6 +33,7 @@ int cp_cli_take_recordings(char **operands, GPtrArray *recordings)
     int status = CP_EXIT_OK;
     char **kept = operands;
     for (char **path = operands; *path; path++) {
+        cp_outfile_guard(*path, TRUE);
         if (!cp_recording_recognise(*path))
             *kept++ = *path;
         else if (g_file_test(*path, G_FILE_TEST_IS_DIR))

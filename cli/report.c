@@ -105,6 +105,10 @@ static int check_options(const Options *options)
         return cp_cli_fail(CP_EXIT_USAGE, "%s", error->message);
     if (options->outputs.count == 0 && !options->view.with_gui)
         return cp_cli_fail(CP_EXIT_USAGE, "no output given; add -o FILE.pdf, .html, .png or .svg");
+    if (options->csv && strcmp(options->csv, "-") != 0 &&
+        g_file_test(options->csv, G_FILE_TEST_IS_REGULAR) &&
+        !g_regex_match_simple("\\.csv$", options->csv, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return cp_cli_fail(CP_EXIT_USAGE, "--csv would replace %s; name a .csv file", options->csv);
     if (options->systems && !options->system)
         return cp_cli_fail(CP_EXIT_USAGE, "--systems needs --system NAME");
     for (int i = 0; i < options->outputs.count; i++) {

@@ -5,7 +5,14 @@
 
 typedef struct CpOutfile CpOutfile;
 
-/* "-" is stdout. A device or a pipe is written directly. On failure: NULL, with `error` set. */
+/* The same text for all names of a file; NULL for "-" and if there is none. Free it. */
+char *cp_file_identity(const char *path);
+
+/* Marks a file as an input, under any of its names, or takes the mark off. Not thread-safe. */
+void cp_outfile_guard(const char *path, gboolean on);
+
+/* "-" is stdout. A device or a pipe is written directly. An input or a tarball is never replaced.
+ * On failure: NULL, with `error` set. */
 CpOutfile *cp_outfile_open(const char *path, GError **error);
 
 /* Write here without checking each call: cp_outfile_commit reports any failure. */
