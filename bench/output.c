@@ -51,19 +51,22 @@ static const CpColumn begin_columns[] = {
     {0},
 };
 
-static int compare_paths(const void *a, const void *b)
+static int compare_files(const void *a, const void *b)
 {
-    return strcmp(a, b);
+    const struct stat *x = a, *y = b;
+    if (x->st_dev != y->st_dev)
+        return x->st_dev < y->st_dev ? -1 : 1;
+    return (x->st_ino > y->st_ino) - (x->st_ino < y->st_ino);
 }
 
-static bool is_first_use(const char *path)
+static bool is_first_use(const struct stat *file)
 {
     static void *used;
-    if (tfind(path, &used, compare_paths))
+    if (tfind(file, &used, compare_files))
         return false;
-    char *copy = strdup(path);
+    struct stat *copy = malloc(sizeof *copy);
     if (copy)
-        tsearch(copy, &used, compare_paths);
+        tsearch(memcpy(copy, file, sizeof *copy), &used, compare_files);
     return true;
 }
 
@@ -79,15 +82,21 @@ static FILE *open_file(const char *path, int flags, CpError *error)
 
 static FILE *create_file(const char *path, CpError *error)
 {
-    return open_file(path, O_CREAT | (is_first_use(path) ? O_TRUNC : 0), error);
+    FILE *file = open_file(path, O_CREAT, error);
+    struct stat about;
+    if (!file || fstat(fileno(file), &about) != 0 || !S_ISREG(about.st_mode) ||
+        !is_first_use(&about) || ftruncate(fileno(file), 0) == 0)
+        return file;
+    cp_error_set(error, "cannot write %s: %s", path, strerror(errno));
+    fclose(file);
+    return NULL;
 }
 
 static FILE *create_record(const char *path, FILE *log, CpError *error)
 {
     struct stat of_log, of_record;
     if (fstat(fileno(log), &of_log) == 0 && S_ISREG(of_log.st_mode) &&
-        stat(path, &of_record) == 0 && of_log.st_dev == of_record.st_dev &&
-        of_log.st_ino == of_record.st_ino) {
+        stat(path, &of_record) == 0 && compare_files(&of_log, &of_record) == 0) {
         cp_error_set(error, "--record: the table already goes to %s; name another file", path);
         return NULL;
     }
@@ -194,7 +203,7 @@ static void write_text(CpOutput *output, const char *kind, const char *key, cons
     write_line(output, kind, (const CpColumn[]){{key, CP_COLUMN_TEXT, 0}, {0}}, &text);
 }
 
-static const char *launch_id(void)
+const char *cp_output_launch_id(void)
 {
     static char id[17];
     if (!id[0]) {
@@ -220,7 +229,7 @@ void cp_output_begin(CpOutput *output, const CpRunStart *start)
                    .ranks = start->ranks ? start->ranks : 1,
                    .hosts = start->hosts ? start->hosts : host,
                    .started = started,
-                   .launch = launch_id()};
+                   .launch = cp_output_launch_id()};
     write_line(output, "begin", begin_columns, &begin);
 }
 

@@ -67,3 +67,6 @@ void cp_output_take_over(CpOutput *output);
 
 /* Ends the run from any process and thread, when the leader may be unable to. */
 void cp_output_break_off(CpOutput *output, CpStatus status, const char *detail);
+
+/* The same for all runs of this process. */
+const char *cp_output_launch_id(void);

@@ -105,6 +105,7 @@ static void take_document(const json_t *document, gboolean whole, CpReading *rea
     const char *our_backend = cp_json_string(document, "commsperf_backend");
     run->tool = g_strdup(our_backend ? "commsperf" : "nccl-tests");
     run->backend = g_strdup(our_backend ? our_backend : "nccl");
+    cp_cells_set_run(run, "launch", cp_json_string(document, "commsperf_launch"));
     const char *program = json_string_value(json_array_get(json_object_get(document, "args"), 0));
     if (program)
         cp_nccl_set_benchmark(run, program);

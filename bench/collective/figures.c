@@ -33,7 +33,7 @@ static void set_size_and_bandwidth(const CpBench *bench, const CpPoint *point, C
     row->size_bytes = point->shape.bytes;
     if (operation->without_data)
         return;
-    row->count = bench->traffic.matrix ? 0 : point->shape.count;
+    row->count = bench->traffic.matrix ? CP_NO_INTEGER : point->shape.count;
     double factor = operation->bandwidth_factor ? operation->bandwidth_factor(bench->ranks) : 1;
     row->algbw_gb_s = factor * (double)row->size_bytes / row->time_us / 1e3;
     row->busbw_gb_s = row->algbw_gb_s * cp_collective_bus_factor(operation->kind, bench->ranks);
@@ -181,8 +181,11 @@ static void finish_point(const CpBench *bench, const CpSweep *sweep, CpPoint *po
     point->row = make_row(bench, sweep, point, figures);
     if (bench->options->overlap)
         point->row.overlap_percent = point->overlap_percent;
-    if (bench->options->per_iteration)
+    if (bench->options->per_iteration) {
         describe_iterations(bench, &point->iterations);
+        point->row.time_max_us = fmax(point->row.time_max_us, point->iterations.max_us);
+        point->row.time_p99_us = point->iterations.p99_us;
+    }
     if (figures->slow_batches == 0)
         return;
     snprintf(point->note, sizeof point->note, "%d slow batch%s, by up to %.0f us",

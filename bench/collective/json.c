@@ -98,6 +98,9 @@ bool cp_json_open(CpJson *json, const CpBench *bench, const CpRoster *roster, Cp
     FILE *out = json->file;
     if (!out)
         return cp_error_set(error, "cannot write %s: %s", json->path, strerror(errno));
+    if (strcmp(json->path, options->json_path) != 0)
+        fprintf(stderr, "%s: warning: %s exists and keeps its old figures; these go to %s\n",
+                program_invocation_short_name, options->json_path, json->path);
 
     put_text(out, "{\"version\":3,\"start_time\":", cp_time_of_day().text);
     for (int i = 0; i < options->argc; i++)
@@ -105,6 +108,7 @@ bool cp_json_open(CpJson *json, const CpBench *bench, const CpRoster *roster, Cp
     fputs("],\"env\":[", out);
     put_environment(out);
     fprintf(out, "],\"commsperf_backend\":\"%s\",", cp_backend_names[bench->launch->backend->kind]);
+    fprintf(out, "\"commsperf_launch\":\"%s\",", cp_output_launch_id());
 #ifdef HAVE_NCCL
     if (bench->on_nccl)
         fprintf(out, "\"nccl_version\":%d,", cp_nccl_library_version());

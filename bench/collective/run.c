@@ -25,7 +25,8 @@ typedef struct {
     CpJson json;
     CpTotals totals;
     int64_t sweeps;
-    CpError detail; /* of the first wrong values */
+    bool has_figures; /* of a size that was asked for */
+    CpError detail;   /* of the first wrong values */
 } Run;
 
 /* The variables that change what is measured, by the names of their facts. */
@@ -92,6 +93,7 @@ static void add_to_totals(Run *run, const CpSweep *sweep)
         if (!point)
             continue;
         const CpMeasurement *row = &point->row;
+        run->has_figures |= !sweep->lines[i / 2].left_out;
         run->totals.figures++;
         run->totals.busbw_sum_gb_s += isnan(row->busbw_gb_s) ? 0 : row->busbw_gb_s;
         if (row->wrong > 0 && run->totals.wrong == 0)
@@ -198,8 +200,9 @@ static CpStatus judge(const Run *run, CpError *detail)
                      cp_totals_bandwidth(&run->totals), options->least_bandwidth);
         return CP_STATUS_FAILED;
     }
-    cp_error_set(detail, "no size fits in memory");
-    return run->bench.largest_bytes < 0 ? CP_STATUS_SKIPPED : CP_STATUS_OK;
+    cp_error_set(detail, run->bench.largest_bytes < 0 ? "no size fits in memory"
+                                                      : "every size rounds down to no elements");
+    return run->has_figures || options->preflight ? CP_STATUS_OK : CP_STATUS_SKIPPED;
 }
 
 static CpStatus report_on(Run *run, Connection *connection, CpError *detail)
@@ -286,8 +289,8 @@ static int run_benchmark(CpLaunch *launch, const CpGroups *groups, Connection *c
     Run run = {.bench = describe_bench(launch, groups, options)};
     run.bench.last = last;
     if (!share_variables(&launch->session, &detail) || !cp_support_check(&run.bench, &detail)) {
-        cp_launch_end(launch, CP_STATUS_FAILED, detail.text);
-        return CP_EXIT_USAGE;
+        launch->misused = true;
+        return cp_launch_end(launch, CP_STATUS_FAILED, detail.text);
     }
     CpStatus status = report_on(&run, connection, &detail);
     return cp_launch_end(launch, status, detail.text);

@@ -163,6 +163,11 @@ void cp_table_lines(const CpBench *bench, const CpSweep *sweep)
         if (bench->options->report_timestamps)
             PRINT("%21s", cp_time_of_day().text);
         PRINT("\n");
+        for (int i = 0; bench->options->overlap && i < 2; i++)
+            if (line->points[i])
+                PRINT("#  %s: computing hid %.0f%% of that time\n",
+                      cp_placement_names[i ? CP_IN_PLACE : CP_OUT_OF_PLACE],
+                      line->points[i]->overlap_percent);
         if (bench->traffic.print_summary)
             print_traffic(bench, sweep, point);
     }

@@ -90,7 +90,8 @@ static bool is_as_expected(const CpSession *session, const CpLaunchOptions *opti
 
 static bool open_backend(CpLaunch *launch, CpBackend wanted, CpError *error)
 {
-    if (wanted.kind != CP_BACKEND_NCCL && wanted.device_count > 1)
+    launch->misused = wanted.kind != CP_BACKEND_NCCL && wanted.device_count > 1;
+    if (launch->misused)
         return cp_error_set(error, "--ngpus and --nthreads need the nccl back end, and this is %s",
                             cp_backend_names[wanted.kind]);
     for (const CpOpenBackend *open = launch->opened; open; open = open->next) {
@@ -135,6 +136,7 @@ bool cp_launch_begin(CpLaunch *launch, const CpLaunchOptions *options, const cha
     const CpSession *session = &launch->session;
     cp_watchdog_slow_step("opening the back end");
     launch->options = options;
+    launch->misused = false;
     launch->output = cp_output_open(&options->output, launch->leader, error);
     if (!cp_session_agree(launch->output != NULL, error))
         return false;
@@ -170,7 +172,7 @@ int cp_launch_end(CpLaunch *launch, CpStatus status, const char *detail)
     launch->output = NULL;
     launch->backend = NULL;
     PMPI_Bcast(&exit_status, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    return exit_status;
+    return launch->misused ? CP_EXIT_USAGE : exit_status;
 }
 
 void cp_launch_abort(const CpLaunch *launch, const CpError *error)

@@ -39,7 +39,8 @@ CpLaunchOptions cp_launch_defaults(void);
 
 typedef struct {
     CpSession session;
-    bool leader; /* the one process that prints */
+    bool misused; /* the run failed over a flag that cannot be honoured */
+    bool leader;  /* the one process that prints */
 
     /* From cp_launch_begin to cp_launch_end. */
     CpOutput *output;

@@ -127,6 +127,10 @@ static void take_rank(CpLog *log, char *line)
         return;
     }
     cp_roster_add(log->roster, rank, integer_after(line, " Group "), host, g_strstrip(++gpu));
+    if (g_str_equal(gpu, "host memory")) { /* ours, without its #@ lines */
+        cp_run_set_text(&log->run->tool, "commsperf");
+        cp_run_set_text(&log->run->backend, "mpi");
+    }
     if (g_str_has_prefix(gpu, "AMD ") || strstr(gpu, "Instinct"))
         cp_nccl_become_rccl(log->run);
 }

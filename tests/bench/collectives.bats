@@ -49,6 +49,18 @@ load ranks
     run ! grep hunter2 t.json out
     jq -e '.results[0].in_place_per_iter | (.per_process_max_times_us | map(length)) == [3, 3] and
         (.per_process_max_times_us | transpose | map(max)) == .times_us' t.json
+    is "$(commsperf convert out t.json -o jsonl:- | jq -s 'map([.launch, .placement, (.time_max_us | log * 100 | round)]) | unique | length')" 2
+    [[ $(grep -v '^#@' out | commsperf convert -) == *,commsperf,*,allreduce,mpi,* ]]
+}
+
+@test "no earlier figures are lost to a file's second spelling, or to a second -J" {
+    echo stale >r.jsonl
+    echo old >t.json
+    run -0 ranks 2 commsperf-barrier -n 1 --record r.jsonl --then gather -b 1 -e 2 -f 2 -n 1 --record ./r.jsonl -J t.json
+    is "$(records begin .benchmark) $(records end .status) $(<t.json)" "barrier gather ok skipped old"
+    [[ $output == *'t.json exists and keeps its old figures; these go to t.json.0'* ]]
+    run -2 commsperf-allreduce -g 2 --precision 5%
+    [[ $output == *'need the nccl back end'* ]]
 }
 
 @test "-n, -w and -c give exactly those counts, and each benchmark has its own files" {
@@ -94,6 +106,7 @@ load ranks
     each 'allreduce alltoallv sendrecv scatter barrier' -b 4K -e 4K -n 3 --overlap
     meddled 2 MEDDLE_LOG=calls "${launch[@]}" --then latency --sizes 0 -n 2 --duration 300ms --record soak.jsonl >out
     is "$(distinct "$(records row '.overlap_percent >= 0 and .overlap_percent <= 100 and (.wrong // 0) == 0')")" true
+    grep -q '^#  in-place: computing hid [0-9]*% of that time$' out
     is "$(distinct "$(cut -d ' ' -f 1 calls)")" "MPI_Irecv MPI_Recv"
     jq -se 'map(.elapsed_s // empty) | . == sort and first == 0 and last <= 0.3' soak.jsonl
 }
