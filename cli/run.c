@@ -6,6 +6,16 @@
 #include "cli/submit.h"
 #include "cli/summary.h"
 
+static void say_warnings(const CpResults *results)
+{
+    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < results->runs->len; i++) {
+        const CpRun *run = results->runs->pdata[i];
+        if (run->warnings && g_hash_table_add(said, run->warnings))
+            cp_cli_say("warning: %s", run->warnings);
+    }
+}
+
 static int summarise(char *path)
 {
     g_autoptr(CpInputs) inputs = cp_inputs_new();
@@ -18,6 +28,7 @@ static int summarise(char *path)
         if (cp_status_is_failure(((const CpRun *)results->runs->pdata[i])->status))
             status = CP_EXIT_FAILURE;
 
+    say_warnings(results);
     g_autoptr(CpTable) table = cp_summary_table(results);
     cp_table_print(table, stdout);
     printf("\n%s\n", path);

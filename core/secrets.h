@@ -5,6 +5,7 @@
 #define CP_SECRETS_PATTERN                                                                         \
     "TOKEN([^A-Z]|$)|SECRET|PASS(W|PHRASE)|CREDENTIAL|AUTHORIZATION|"                              \
     "_(PASS|PWD|PAT|AUTH|JWT)(=|$)|"                                                               \
+    "(^| )--([A-Z]+-)*(PASS|PWD|PAT|AUTH|JWT)([= ]|$)|"                                            \
     "(^|[^A-Z]|API|ACCESS)KEY([^A-Z]|$)|://[^/@ ]*:[^/@ ]*@"
 
 #define CP_SECRETS_HIDDEN "(hidden)"

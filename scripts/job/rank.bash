@@ -107,7 +107,7 @@ cp_rank_run() {
     ((cp_result == 0)) || exit "$cp_result"
     if [[ -n $cp_recording ]]; then
         cp_rank_find_program @record
-        cp_command=("$REPLY" -o "$cp_recording" --)
+        cp_command=("$REPLY" --quiet -o "$cp_recording" --)
     fi
     cp_rank_find_program "$1" || exit
     cp_command+=("$REPLY")

@@ -117,6 +117,8 @@ cp_cause_in() {
         case ${line,,} in
         commsperf*warning*) ;;
         commsperf*) ours=${ours:-$line} ;;
+        *'process received signal'*) ;; # the next line says which
+        *'mpi_abort was invoked'* | *'segmentation fault'*) first=${first:-$line} ;;
         *error* | *warn* | *fail* | *'not found'* | *'no such'* | *signal*) first=${first:-$line} ;;
         esac
     done < <(tail -n 100 "$1" 2>/dev/null)

@@ -111,6 +111,20 @@ END
     same "$(runs detail)" 'exit status 3: ERROR: no image'
 }
 
+@test "a recorded run's failure is put down to the program, not to the recorder" {
+    program crash <<<'printf "[n1:7] %s\n" "*** Process received signal ***" "Signal: Segmentation fault (11)"; exit 3'
+    generate <<<'{scope: gpu, test: [{binary: crash, record: true}]}'
+    run_job 1
+    same "$(runs detail)" 'exit status 3: [n1:7] Signal: Segmentation fault (11)'
+}
+
+@test "run repeats its benchmarks' warnings" {
+    need_feature mpi
+    echo 'test: [{benchmark: barrier, args: [-n1]}]' >set.yaml
+    run -0 --separate-stderr commsperf run --testset set.yaml --ranks-per-node 1
+    [[ $stderr == *'commsperf: warning: with one rank in a communicator'* ]]
+}
+
 @test "secrets reach the program, but not the results" {
     program need <<<'[[ $HF_TOKEN$MY_API_KEY$NCCL_SECRET == hush1hush2hush3 ]]'
     printf 'HF_TOKEN: hush1\nprologue_commands: export AWS_SECRET_ACCESS_KEY=hush4\n' >user.yaml
@@ -120,7 +134,7 @@ test:
     scope: gpu
     sweep_envs: {MY_API_KEY: hush2, DB: ["postgres://me:hush5@db/x"]}
     sweep_args: {--password=: [hush6, hush7]}
-    args: [--token, hush8]
+    args: [--token, hush8, --auth, hush10, --db-pass=hush11]
 END
     NCCL_SECRET=hush3 UNRELATED=hush9 NCCL_BUFFSIZE=7 run_job 0
     run -1 grep -a hush <(tar -xzOf "$RESULTS") job.err
