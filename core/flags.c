@@ -39,7 +39,8 @@ static bool store_number(const CpFlag *flag, const char *value, CpError *error)
     char *end;
     double number = strtod(value, &end);
     double max = flag->max != 0 ? flag->max : 0x1p53;
-    bool in_range = end != value && *end == '\0' && number >= flag->min && number <= max;
+    bool is_percent = strcmp(flag->value_name, "PERCENT") == 0 && *end == '%';
+    bool in_range = end != value && end[is_percent] == '\0' && number >= flag->min && number <= max;
     if (in_range && flag->real) {
         *flag->real = number;
         return true;
@@ -142,6 +143,14 @@ static void explain_refusal(const CpUsage *usage, const FlagList *flags, const c
 CpFlagsResult cp_flags_parse(const CpUsage *usage, int argc, char **argv, int *first_operand,
                              CpError *error)
 {
+    const char *last = usage->runs_command || argc < 2 ? "" : argv[argc - 1];
+    if (*last && last[strlen(last) - 1] == '\r') {
+        cp_error_set(error,
+                     "'%.*s' ends in a carriage return; save the script with Unix line endings",
+                     (int)strlen(last) - 1, last);
+        return CP_FLAGS_INVALID;
+    }
+
     FlagList flags = list_flags(usage);
     struct option long_options[MAX_FLAGS + 1] = {{0}};
     char letters[2 * MAX_FLAGS + 2] = {usage->runs_command ? '+' : '\0'};

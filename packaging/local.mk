@@ -1,6 +1,7 @@
 # What an installation has beside its programs: man pages, completion, a module file and the manual.
 EXTRA_DIST += debian packaging/completion.bash packaging/manpages packaging/modulefile.in
 dist_doc_DATA = README.md CHANGELOG.md LICENSE
+nobase_doc_DATA = report/results/built_in.yaml
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 zshcompletiondir = $(datadir)/zsh/site-functions

@@ -127,7 +127,7 @@ static gboolean loads_a_ring(CpCollectiveKind kind)
 static CpExpectation within_a_node(const CpHardware *hardware, const Shape *shape)
 {
     if (!hardware->nvlink_gb_s)
-        return none("the system describes no NVLink");
+        return none("within a node only NVLink has a known figure, and the system describes none");
     if (shape->ranks != hardware->gpus_per_node)
         return none("its groups use a part of a node");
     if (shape->algorithm == ALGORITHM_NVLS && !shape->nvls_reduces)

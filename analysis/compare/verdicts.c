@@ -220,7 +220,7 @@ static void report_stalls(CpVerdicts *verdicts, const CpPair *pair, const CpChan
         "stalls", subject,
         "%s: stalls; the mean time is %.2f times the median, against %.2f in BASE%s.", subject,
         figure_of(size, CP_NEW), figure_of(size, CP_BASE),
-        sure ? "" : ", but the launches are too few to rule out chance");
+        sure ? "" : "; the launches are too few to put that down to chance");
     set_facts(finding, pair, stalls, row);
 }
 

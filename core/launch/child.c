@@ -62,7 +62,12 @@ int cp_child_start(CpChild *child, const char *program, CpError *error)
         return 0;
     kill(child->pid, SIGKILL);
     waitpid(child->pid, NULL, 0);
-    cp_error_set(error, "cannot run %s: %s", program, strerror(cause));
+    bool exists = cause == ENOENT && strchr(program, '/') && access(program, F_OK) == 0;
+    cp_error_set(
+        error, "cannot run %s: %s", program,
+        exists
+            ? "its interpreter is missing; check its #! line, and that its lines do not end in CRLF"
+            : strerror(cause));
     return cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
 }
 

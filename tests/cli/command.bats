@@ -25,6 +25,44 @@ completions() {
     [ "$stderr" = "commsperf: unknown command 'covnert'; did you mean 'convert'?" ]
 }
 
+@test "help takes a command's name" {
+    [ "$(commsperf help)" = "$(commsperf --help)" ]
+    [ "$(commsperf help run)" = "$(commsperf run --help)" ]
+}
+
+@test "no output replaces an input or a tarball" {
+    local words
+    commsperf-memcpy --backend host --residence cache -b 8 -e 8 -n 1 --record a.json >a.log
+    echo 'test: [{benchmark: memcpy}]' >set.yaml
+    tar czf b.tar.gz a.log
+    ln -s a.json link.json
+    sha256sum a.* b.* set.yaml >sums
+    while read -ra words; do
+        run ! commsperf "${words[@]}"
+        [[ $output == *'is kept as it was'* || $output == *'would replace'* ]]
+        sha256sum --quiet -c sums
+    done <<'END'
+convert a.log -o csv:./a.log
+convert a.log -o csv:b.tar.gz
+report -o r.html --csv b.tar.gz a.log
+report a.log -o html:a.log
+diagnose a.json -o link.json
+compare a.log a.json -o a.json
+gen --system local --testset set.yaml -o set.yaml
+END
+    commsperf convert a.log -o all.csv
+    commsperf convert all.csv a.json -o all.csv
+}
+
+@test "a script with CRLF line endings is told so" {
+    run -2 commsperf convert a.log -o $'a.csv\r'
+    [[ $output == *"'a.csv' ends in a carriage return"* ]]
+    printf '#!/bin/sh\r\ntrue\r\n' >job.sh
+    chmod +x job.sh
+    run -127 commsperf record -o out -- ./job.sh
+    [[ $output == *'cannot run ./job.sh: its interpreter is missing'* ]]
+}
+
 @test "a plugin on PATH gets its arguments and gives the exit status" {
     printf '#!/bin/sh\nprintf "[%%s]" "$@"\nexit 7\n' >commsperf-hello
     chmod +x commsperf-hello
