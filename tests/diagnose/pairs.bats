@@ -66,7 +66,8 @@ suspects() {
     need_cluster
     need_feature nccl
     use_standin_gpus 2
-    TMPDIR=$PWD pairs '-N3 --ntasks-per-node 2 --gpus-per-node 2' -n 2
+    TMPDIR=$PWD srun --kill-on-bad-exit -N3 --ntasks-per-node 2 --gpus-per-node 2 \
+        commsperf-pairs --size 256K -n 2 >pairs.log
     [ "$(rows bandwidth | wc -l)" = 12 ]
     [ "$(jq -r 'select(.method == "bandwidth") | "\(.backend) \(.group) \(.device) \(.wrong)"' rows.jsonl |
         sort -u | xargs)" = "nccl 0 0 0 nccl 1 1 0" ]
