@@ -87,7 +87,7 @@ static double value_of(const CpSample *sample, Source source, double *noise)
         return log(sample->time_mean_us / sample->time_us);
     }
     const double figures[] = {sample->time_us, sample->algbw_gb_s, sample->busbw_gb_s};
-    *noise = log(sample->time_high_us / sample->time_low_us) / 4;
+    *noise = log((double)sample->time_high_us / sample->time_low_us) / 4;
     if (!isfinite(*noise))
         *noise = ROUNDING / figures[source];
     return (source == FROM_TIME ? 1 : -1) * log(figures[source]);

@@ -21,15 +21,15 @@ load ranks
     is "$(records row .wrong)" "1 1"
 }
 
-# MPICH's launcher gives 9 instead, if it had to kill a rank.
-ended_as_failure() {
-    ((status == 1)) || { ((status == 9)) && ! on_open_mpi; }
+# Usage: is_failure STATUS. MPICH's launcher gives 9 instead, if it had to kill a rank.
+is_failure() {
+    (($1 == 1)) || { (($1 == 9)) && ! on_open_mpi; }
 }
 
 @test "a hang ends by itself, names operation, size and rank, and keeps what was measured" {
     run meddled 3 MEDDLE=hang MEDDLE_RANK=2 MEDDLE_COUNT=8 commsperf-allreduce -b 8 -e 64 -f 2 -n 1 -T 1 \
         --placement in-place --record r.jsonl
-    ended_as_failure
+    is_failure "$status"
     is "$(records end .status) $(records provisional .size_bytes)" "timeout 8 16"
     [[ $(records end .detail) == "hang: allreduce of 32 bytes "*"rank 2 on $HOSTNAME did not arrive"* ]]
     is "$(records facts '.["info.absent_hosts"] // empty')" "$HOSTNAME"
@@ -37,7 +37,7 @@ ended_as_failure() {
 
 @test "when rank 0 itself is stopped, another rank reports it" {
     run meddled 2 MEDDLE=stop MEDDLE_RANK=0 commsperf-alltoall -b 8 -e 8 -T 0.5 --record r.jsonl
-    ended_as_failure
+    is_failure "$status"
     is "$(records end .status)" timeout
     [[ $output == *"alltoall of 8 bytes"*"rank 0 on $HOSTNAME did not arrive (no answer"* ]]
 }
