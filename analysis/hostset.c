@@ -36,10 +36,12 @@ guint cp_host_set_add(CpHostSet *set, const char *list)
 
 char *cp_host_set_join(CpHostSet *set)
 {
-    guint count;
-    g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(set, &count);
-    qsort(names, count, sizeof *names, cp_names_compare);
-    return count ? cp_hostlist_compress(names, count) : NULL;
+    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, set);
+    for (gpointer host; g_hash_table_iter_next(&each, &host, NULL);)
+        g_ptr_array_add(hosts, host);
+    return hosts->len ? cp_hosts_join(hosts) : NULL;
 }
 
 typedef struct {

@@ -20,3 +20,8 @@ char *cp_run_describe_ending(const CpRun *run);
 
 /* Adds "WHO warned: ..." for each warning once, however many runs have it. */
 void cp_runs_report_warnings(const GPtrArray *runs, const char *who, CpFindings *findings);
+
+static inline gboolean cp_run_is_pairs(const CpRun *run)
+{
+    return g_strcmp0(run->benchmark, "pairs") == 0;
+}

@@ -86,11 +86,12 @@ static int dispatch(int argc, char **argv)
     if (!words[0])
         return cp_cli_fail(CP_EXIT_USAGE, "no command given\n\n%s", details);
 
-    if (strcmp(words[0], "help") == 0 && !words[1])
-        return cp_flags_answer(&usage, CP_FLAGS_HELP, NULL);
     char *asking[] = {words[1], (char[]){"--help"}, NULL};
-    if (strcmp(words[0], "help") == 0)
+    if (strcmp(words[0], "help") == 0) {
+        if (!words[1])
+            return cp_flags_answer(&usage, CP_FLAGS_HELP, NULL);
         words = asking;
+    }
 
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
         if (strcmp(words[0], commands[i].name) == 0)

@@ -33,13 +33,14 @@ int cp_cli_take_recordings(char **operands, GPtrArray *recordings)
     int status = CP_EXIT_OK;
     char **kept = operands;
     for (char **path = operands; *path; path++) {
-        cp_outfile_guard(*path, TRUE);
-        if (!cp_recording_recognise(*path))
+        if (!cp_recording_recognise(*path)) {
             *kept++ = *path;
-        else if (g_file_test(*path, G_FILE_TEST_IS_DIR))
+        } else if (g_file_test(*path, G_FILE_TEST_IS_DIR)) {
             status |= keep(recordings, cp_recording_open(*path, &error), &error);
-        else
+        } else {
+            cp_outfile_guard(*path, TRUE);
             g_ptr_array_add(files, *path);
+        }
     }
     *kept = NULL;
     const char *const *names = (const char *const *)files->pdata;

@@ -7,11 +7,6 @@
 #include "analysis/hostset.h"
 #include "analysis/runs.h"
 
-static gboolean is_pairs(const CpRun *run)
-{
-    return g_strcmp0(run->benchmark, "pairs") == 0;
-}
-
 /* A fault of last month's run must not read as today's. The heat maps have the same numbers. */
 static char *describe_source(const CpRun *run, guint number)
 {
@@ -28,10 +23,10 @@ void cp_diagnose(const CpResults *results, double tolerance_percent, CpFindings 
     gboolean compared = FALSE, crowded = FALSE;
     guint pairs_runs = 0, number = 0;
     for (guint i = 0; i < results->runs->len; i++)
-        pairs_runs += (guint)is_pairs(results->runs->pdata[i]);
+        pairs_runs += (guint)cp_run_is_pairs(results->runs->pdata[i]);
     for (guint i = 0; i < results->runs->len; i++) {
         CpRun *run = results->runs->pdata[i];
-        if (is_pairs(run)) {
+        if (cp_run_is_pairs(run)) {
             g_autofree char *source = pairs_runs > 1 ? describe_source(run, ++number) : NULL;
             cp_evidence_set_source(evidence, source);
             compared |= cp_evidence_from_pairs(evidence, run, tolerance);

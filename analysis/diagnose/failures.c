@@ -88,7 +88,7 @@ static gboolean report_wrong_bytes(CpEvidence *evidence, const CpRun *run)
 
 static void report(CpEvidence *evidence, const CpRun *run, GHashTable *passed)
 {
-    gboolean is_pairs = g_strcmp0(run->benchmark, "pairs") == 0;
+    gboolean is_pairs = cp_run_is_pairs(run);
     if (is_pairs && report_wrong_bytes(evidence, run) && cp_run_verdict(run) == CP_STATUS_WRONG)
         return;
     g_autofree char *ending = g_strconcat(cp_status_name(cp_run_verdict(run)),
